@@ -1,0 +1,60 @@
+"""The `guest` fixture: each test that takes it runs once on each lab kernel."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+from lab import kernel, machine
+from lab.errors import LabUnavailable
+from lab.guest import Guest
+
+# By kernel: the guest, or why there is none. Kept here so that each kernel boots only once,
+# in whatever order the tests run.
+BOOTS: dict[str, Guest | str] = {}
+
+
+@pytest.fixture(scope="session")
+def machines() -> Iterator[contextlib.ExitStack]:
+    with contextlib.ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture(scope="session", params=kernel.selected(), ids=os.path.basename)
+def guest(request: pytest.FixtureRequest, machines: contextlib.ExitStack) -> Guest:
+    name = request.param
+    if name not in BOOTS:
+        try:
+            BOOTS[name] = machines.enter_context(machine.boot(name))
+        except LabUnavailable as error:
+            BOOTS[name] = str(error)
+    outcome = BOOTS[name]
+    if isinstance(outcome, Guest):
+        return outcome
+    if _lab_is_required():
+        pytest.fail(f"CI=true needs the lab: {outcome}", pytrace=False)
+    pytest.skip(f"no guest for kernel {name}")
+
+
+# First, so that -m sees the marker.
+@pytest.hookimpl(tryfirst=True)  # type: ignore[misc]
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if "guest" in getattr(item, "fixturenames", ()):
+            item.add_marker("lab")
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    verdict = "FAILED" if _lab_is_required() else "WERE SKIPPED"
+    for name, outcome in BOOTS.items():
+        if isinstance(outcome, str):
+            terminalreporter.write_sep("!", f"THE LAB TESTS ON KERNEL {name} {verdict}",
+                                       red=True, bold=True)
+            terminalreporter.write_line(outcome)
+            terminalreporter.write_sep("!", red=True, bold=True)
+
+
+def _lab_is_required() -> bool:
+    return os.environ.get("CI") == "true"

@@ -1,0 +1,148 @@
+"""Fetch Debian kernel packages and unpack them into the cache. Nothing is installed."""
+
+import fcntl
+import hashlib
+import lzma
+import os
+import re
+import shutil
+import struct
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from lab import host
+from lab.errors import LabUnavailable
+
+SERIES = ("6.12", "6.1")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    root: Path
+
+    @property
+    def image(self) -> Path:
+        return self.root / "image"
+
+    @property
+    def modules(self) -> Path:
+        return self.root / "lib/modules"
+
+    @property
+    def release(self) -> str:
+        return next(self.modules.iterdir()).name
+
+
+def selected() -> list[str]:
+    """The kernels that tests run on. The first is the default for a single guest."""
+    chosen = os.environ.get("LAB_KERNEL")
+    return [chosen] if chosen else list(SERIES)
+
+
+def fetch(name: str) -> Kernel:
+    """NAME is a series such as 6.12, a linux-image package, or the path of a .deb."""
+    kernels = host.cache_dir() / "kernels"
+    kernels.mkdir(parents=True, exist_ok=True)
+    key = _cache_key(name)
+    root = kernels / key
+    with open(kernels / f".{key}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not root.exists():
+            print(f"lab: unpacking kernel {name} into {root}", file=sys.stderr)
+            work = kernels / f".{key}.partial"
+            shutil.rmtree(work, ignore_errors=True)
+            work.mkdir()
+            try:
+                deb = Path(name).resolve() if name.endswith(".deb") else _download(name, work)
+                _unpack(deb, work).rename(root)
+            finally:
+                shutil.rmtree(work)
+    return Kernel(root)
+
+
+def decompress(data: bytes) -> bytes:
+    """Undo xz, zstd or gzip; return anything else as it is."""
+    if data.startswith(b"\xfd7zXZ"):
+        return lzma.decompress(data)
+    for magic, program in ((b"\x28\xb5\x2f\xfd", "zstd"), (b"\x1f\x8b", "gzip")):
+        if data.startswith(magic):
+            return host.call(program, "-dc", stdin=data)
+    return data
+
+
+def _cache_key(name: str) -> str:
+    if name.endswith(".deb"):
+        try:
+            return "deb-" + hashlib.sha256(Path(name).read_bytes()).hexdigest()[:16]
+        except OSError as error:
+            raise LabUnavailable(f"cannot read {name}: {error.strerror}") from None
+    if not re.fullmatch(r"\d+\.\d+|linux-image-[a-z0-9.+-]+", name):
+        raise LabUnavailable(f"'{name}' is no kernel: give {', '.join(SERIES)}, "
+                             "a linux-image package or the path of a .deb")
+    return name
+
+
+def _image_package(package: str) -> str | None:
+    """Follow a metapackage to the package that holds the kernel. None if apt has neither."""
+    try:
+        listing = host.call("apt-cache", "depends", package).decode()
+    except LabUnavailable:
+        return None
+    if not listing.startswith(package + "\n"):
+        return None
+    depends = re.search(r"^ +Depends: (linux-image-\S+)", listing, re.MULTILINE)
+    return depends[1] if depends else package
+
+
+def _resolve(name: str) -> str:
+    if name.startswith("linux-image-"):
+        if package := _image_package(name):
+            return package
+    else:
+        # A release's own series has no metapackage with the number in its name.
+        for meta in (f"linux-image-{name}-amd64", "linux-image-amd64"):
+            package = _image_package(meta)
+            if package and package.startswith(f"linux-image-{name}."):
+                return package
+    raise LabUnavailable(f"apt offers no kernel {name} here (Debian 12 has {' and '.join(SERIES)})"
+                         ": run apt-get update, or set LAB_KERNEL to another series, "
+                         "a linux-image package or the path of a .deb")
+
+
+def _download(name: str, work: Path) -> Path:
+    host.call("apt-get", "download", _resolve(name), cwd=work)
+    return next(work.glob("*.deb"))
+
+
+def _unpack(deb: Path, work: Path) -> Path:
+    files, root = work / "files", work / "root"
+    host.call("dpkg-deb", "-x", deb, files)
+    images = list(files.glob("boot/vmlinuz-*"))
+    trees = [tree for tree in (files / "lib/modules", files / "usr/lib/modules") if tree.is_dir()]
+    if not images or not trees:
+        raise LabUnavailable(f"{deb.name} does not hold both a kernel and its modules")
+
+    kernel = Kernel(root)
+    kernel.modules.parent.mkdir(parents=True)
+    trees[0].rename(kernel.modules)
+    host.call("depmod", "-b", root, kernel.release)
+
+    image = images[0].read_bytes()
+    if any("\nCONFIG_PVH=y" in config.read_text() for config in files.glob("boot/config-*")):
+        image = _inner_elf(image) or image
+    kernel.image.write_bytes(image)
+    return root
+
+
+def _inner_elf(bzimage: bytes) -> bytes | None:
+    """QEMU boots a PVH kernel's ELF directly, which saves seconds of emulated decompression."""
+    setup_sectors = bzimage[0x1f1]
+    offset, length = struct.unpack_from("<II", bzimage, 0x248)
+    start = (setup_sectors + 1) * 512 + offset
+    try:
+        # The last four bytes are the unpacked size.
+        elf = decompress(bzimage[start:start + length - 4])
+    except LabUnavailable:
+        return None
+    return elf if elf.startswith(b"\x7fELF") else None
