@@ -1,0 +1,65 @@
+# Plain `make` builds build/rdmascope and installs nothing. See README.md for the other targets.
+
+MAKEFLAGS += --no-builtin-rules
+
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
+
+BACKEND_LIBRARIES := libmnl libpcre2-8 libzstd
+UI_LIBRARIES := ncursesw libedit json-c
+# Only xxhash's header is used.
+LIBRARIES := $(BACKEND_LIBRARIES) $(UI_LIBRARIES) libxxhash
+TEST_LIBRARIES := criterion librdmacm libibverbs
+
+BACKEND_SOURCES := $(sort $(wildcard backend/*/*.c backend/*/*/*.c))
+UI_SOURCES := $(sort $(wildcard ui/*.c ui/*/*.c))
+SOURCES := $(BACKEND_SOURCES) $(UI_SOURCES)
+UNIT_SOURCES := $(sort $(wildcard tests/unit/*.c))
+WORKLOAD_SOURCES := $(sort $(wildcard tests/lab/workload/*.c))
+EMBEDDED_FOLDERS := keymaps backend/base/names backend/log/rules backend/session/demo
+EMBEDDED := $(sort $(wildcard $(addsuffix /*,$(EMBEDDED_FOLDERS))))
+
+libs = $(shell $(PKG_CONFIG) --libs $(1))
+# As system headers, so that the strict warnings judge only our code.
+LIBRARY_CFLAGS := $(patsubst -I%,-isystem %,$(filter -I%,$(shell \
+	$(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)))
+BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -pthread -Iinclude \
+	$(LIBRARY_CFLAGS) -Wall
+# ui/ sees the backend only through include/.
+includes = $(if $(filter ui/%,$(1)),-Iui,-Ibackend $(if $(filter tests/%,$(1)),-Iui))
+HARDENING_CFLAGS := -fPIE -fstack-protector-strong -fstack-clash-protection \
+	$(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,\
+		$(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
+HARDENING_LDFLAGS := -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+PROGRAM_LIBS = $(call libs,$(BACKEND_LIBRARIES) $(UI_LIBRARIES)) -pthread -lm
+
+objects = $(patsubst %.c,build/$(1)/%.o,$(2))
+PROGRAM_SOURCES := $(SOURCES) build/embedded.c
+
+.PHONY: all clean libraries
+all: build/rdmascope
+
+libraries:
+	@.ci/packages check $(LIBRARIES)
+
+# The folders are prerequisites so that removing a file counts as a change.
+build/embedded.c: backend/base/embed.sh $(EMBEDDED) $(wildcard $(EMBEDDED_FOLDERS))
+	@mkdir -p $(@D)
+	sh backend/base/embed.sh $(EMBEDDED) >$@.new && mv $@.new $@
+
+build/release/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(call includes,$<) $(HARDENING_CFLAGS) $(CPPFLAGS) $(CFLAGS) \
+		-MMD -MP -c $< -o $@
+
+build/rdmascope: $(call objects,release,$(PROGRAM_SOURCES))
+	$(CC) $(CFLAGS) $(HARDENING_LDFLAGS) $(LDFLAGS) $^ $(PROGRAM_LIBS) -o $@
+
+clean:
+	rm -rf build
+
+include tests/tests.mk
+-include $(shell find build -name '*.d' 2>/dev/null)

@@ -1,0 +1,73 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+	READ_SIZE = 64 * 1024,
+	LONGEST_LINE = 64 * 1024,
+};
+
+int file_read_fd(int fd, size_t limit, struct text *contents)
+{
+	text_truncate(contents, 0);
+	for (size_t size = 4096;; size = READ_SIZE) {
+		const ssize_t got = read(fd, text_reserve(contents, size), size);
+
+		if (got < 0 && errno == EINTR)
+			continue;
+		if (got <= 0)
+			return got ? errno : 0;
+		text_commit(contents, (size_t)got);
+		if (contents->length > limit)
+			return EFBIG;
+	}
+}
+
+int file_read(const char *path, size_t limit, struct text *contents)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+	int error;
+
+	text_truncate(contents, 0);
+	if (fd < 0)
+		return errno;
+	error = file_read_fd(fd, limit, contents);
+	close(fd);
+	return error;
+}
+
+int file_read_line(const char *path, struct text *contents)
+{
+	const int error = file_read(path, LONGEST_LINE, contents);
+
+	if (contents->length && contents->bytes[contents->length - 1] == '\n')
+		text_truncate(contents, contents->length - 1);
+	return error;
+}
+
+int file_write_all(int fd, const void *bytes, size_t length)
+{
+	for (size_t done = 0; done < length;) {
+		const ssize_t written = write(fd, (const char *)bytes + done, length - done);
+
+		if (written < 0 && errno != EINTR)
+			return errno;
+		done += written < 0 ? 0 : (size_t)written;
+	}
+	return 0;
+}
+
+int file_write_control(const char *path, const char *value)
+{
+	const int fd = open(path, O_WRONLY | O_CLOEXEC);
+	int error;
+
+	if (fd < 0)
+		return errno;
+	error = write(fd, value, strlen(value)) < 0 ? errno : 0;
+	close(fd);
+	return error;
+}

@@ -1,0 +1,13 @@
+/* Whole-file reads and writes. Functions that return int give 0 or an errno. */
+#pragma once
+
+#include <rdmascope/text.h>
+
+/* Replaces `contents`. Gives EFBIG past `limit` bytes. */
+int file_read_fd(int fd, size_t limit, struct text *contents);
+int file_read(const char *path, size_t limit, struct text *contents);
+/* For one-line files in /proc and /sys: drops the final newline. */
+int file_read_line(const char *path, struct text *contents);
+int file_write_all(int fd, const void *bytes, size_t length);
+/* One write to an existing control file. */
+int file_write_control(const char *path, const char *value);

@@ -1,0 +1,253 @@
+/* The collector's main thread: requests in, the log, the debug switches and the watchdog. */
+#include <rdmascope/collector.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <rdmascope/version.h>
+
+#include "base/file.h"
+#include "collector/crew.h"
+#include "collector/kmsg.h"
+#include "collector/outbox.h"
+#include "collector/switches.h"
+
+enum {
+	READ_SIZE = 16 * 1024
+};
+
+static const nanoseconds watchdog_period = SECOND;
+static const nanoseconds shortest_interval = 10 * MILLISECOND;
+static const nanoseconds farewell_patience = 2 * SECOND;
+
+static void send_hello(void)
+{
+	struct text boot_id = {};
+	struct text attrs = {};
+	struct utsname system;
+
+	uname(&system);
+	attr_put_string(&attrs, ATTR_HOST_NAME, system.nodename);
+	attr_put_string(&attrs, ATTR_KERNEL_RELEASE, system.release);
+	if (file_read_line("/proc/sys/kernel/random/boot_id", &boot_id) == 0)
+		attr_put_string(&attrs, ATTR_BOOT_ID, boot_id.bytes);
+	attr_put_number(&attrs, ATTR_CLOCK_ORIGIN, (uint64_t)(clock_wall() - clock_monotonic()));
+	attr_put_string(&attrs, ATTR_PROGRAM_VERSION, RDMASCOPE_VERSION);
+	outbox_send((struct frame_header){ .type = FRAME_HELLO, .device = NO_DEVICE },
+		    bytes_of(&attrs));
+	text_free(&attrs);
+	text_free(&boot_id);
+}
+
+static void handle_setup(struct bytes attrs)
+{
+	attr_each(attr, attrs) {
+		if (attr.type == ATTR_EXCLUDE && bytes_as_string(attr.value))
+			crew_exclude(bytes_as_string(attr.value));
+		else if (attr.type == ATTR_READONLY)
+			switches_forbid();
+	}
+}
+
+static void handle_sweep(const struct frame *request)
+{
+	const source_set set =
+		(source_set)attr_number_or(request->payload, ATTR_SOURCES, 0) & ALL_SOURCES;
+
+	if (set && !(set & SOURCE_BIT(SOURCE_LOG)))
+		crew_submit(sources[__builtin_ctz(set)].reader, request->header.device,
+			    (struct job){ .request = request->header.request, .sweep = set });
+	else
+		outbox_reply(request->header.request, STATUS_USAGE, "nothing to sweep");
+}
+
+static void handle_fetch(const struct frame *request)
+{
+	struct job job = { .request = request->header.request, .source = request->header.source };
+	struct bytes keys = request->payload;
+	uint64_t key;
+
+	if (job.source >= SOURCE_COUNT || !sources[job.source].id_attr) {
+		outbox_reply(job.request, STATUS_USAGE, "that source cannot be fetched by id");
+		return;
+	}
+	while (bytes_read(&keys, &key, sizeof(key)))
+		vector_push(&job.keys, key);
+	crew_submit(READER_DEVICE, request->header.device, job);
+}
+
+static void handle_request(const struct frame *request)
+{
+	const struct bytes attrs = request->payload;
+	struct error message;
+
+	switch (request->header.type) {
+	case REQUEST_SETUP:
+		handle_setup(attrs);
+		break;
+	case REQUEST_WATCH:
+		crew_watch((source_set)attr_number_or(attrs, ATTR_SOURCES, 0),
+			   MAX(shortest_interval,
+			       (nanoseconds)attr_number_or(attrs, ATTR_INTERVAL, SECOND)));
+		break;
+	case REQUEST_SWEEP:
+		handle_sweep(request);
+		break;
+	case REQUEST_FETCH:
+		handle_fetch(request);
+		break;
+	case REQUEST_LOG:
+		kmsg_request(request->header.request);
+		break;
+	case REQUEST_SWITCH:
+		outbox_reply(request->header.request, switches_change(attrs, &message),
+			     message.text);
+		break;
+	case REQUEST_RESTORE:
+		outbox_reply(request->header.request, switches_undo(UNDO_EVERYTHING, &message),
+			     message.text);
+		break;
+	default:
+		outbox_reply(request->header.request, STATUS_UNAVAILABLE,
+			     "the collector is too old for this request; upgrade rdmascope on that "
+			     "host");
+	}
+}
+
+/* Returns false when the console has gone. */
+static bool read_requests(struct text *input)
+{
+	const ssize_t got = read(STDIN_FILENO, text_reserve(input, READ_SIZE), READ_SIZE);
+	enum frame_result result;
+	struct frame request;
+	struct bytes unread;
+
+	if (got <= 0)
+		return got < 0 && (errno == EAGAIN || errno == EINTR);
+	text_commit(input, (size_t)got);
+	unread = bytes_of(input);
+	while ((result = frame_next(&unread, &request)) == FRAME_READ)
+		handle_request(&request);
+	text_drop_front(input, input->length - unread.length);
+	return result != FRAME_OVERSIZED;
+}
+
+/* Returns false if it was a signal to terminate that ended the service. */
+static bool serve(int signals, int wake)
+{
+	nanoseconds next_watchdog = clock_monotonic() + watchdog_period;
+	struct text input = {};
+	bool terminated = false;
+
+	while (!terminated) {
+		enum {
+			INPUT,
+			OUTPUT,
+			SIGNALS,
+			WAKE,
+			LOG
+		};
+		struct pollfd fds[] = {
+			[INPUT] = { .fd = STDIN_FILENO, .events = POLLIN },
+			[OUTPUT] = { .fd = STDOUT_FILENO, .events = outbox_flush() ? POLLOUT : 0 },
+			[SIGNALS] = { .fd = signals, .events = POLLIN },
+			[WAKE] = { .fd = wake, .events = POLLIN },
+			[LOG] = { .fd = kmsg_fd(), .events = POLLIN },
+		};
+		eventfd_t ignored;
+
+		poll(fds, ARRAY_SIZE(fds),
+		     milliseconds_until(MIN(next_watchdog, switches_deadline())));
+		terminated = fds[SIGNALS].revents;
+		if ((fds[INPUT].revents && !read_requests(&input)) ||
+		    fds[OUTPUT].revents & (POLLERR | POLLHUP))
+			break;
+		if (fds[WAKE].revents)
+			eventfd_read(wake, &ignored);
+		if (fds[LOG].revents)
+			kmsg_read();
+		switches_tend();
+		if (clock_monotonic() >= next_watchdog) {
+			crew_report_stalls();
+			outbox_send(
+				(struct frame_header){ .type = FRAME_TICK, .device = NO_DEVICE },
+				(struct bytes){});
+			next_watchdog = clock_monotonic() + watchdog_period;
+		}
+	}
+	text_free(&input);
+	return !terminated;
+}
+
+static void say_goodbye(enum status status, const struct error *message)
+{
+	const nanoseconds deadline = clock_monotonic() + farewell_patience;
+	struct pollfd output = { .fd = STDOUT_FILENO, .events = POLLOUT };
+	struct text attrs = {};
+	int null;
+
+	attr_put_number(&attrs, ATTR_STATUS, status);
+	attr_put_string(&attrs, ATTR_MESSAGE, status ? message->text : NULL);
+	outbox_send((struct frame_header){ .type = FRAME_BYE, .device = NO_DEVICE },
+		    bytes_of(&attrs));
+	text_free(&attrs);
+	while (outbox_flush() && poll(&output, 1, milliseconds_until(deadline)) > 0)
+		continue;
+	outbox_close();
+	null = open("/dev/null", O_RDWR);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+}
+
+/* Outlives the console until its timed switches are due. */
+static void linger(int signals)
+{
+	struct pollfd termination = { .fd = signals, .events = POLLIN };
+	struct error ignored;
+
+	while (switches_deadline() != NEVER) {
+		if (poll(&termination, 1, milliseconds_until(switches_deadline())) > 0) {
+			switches_undo(UNDO_SESSION_AND_TIMED, &ignored);
+			return;
+		}
+		switches_tend();
+	}
+}
+
+void collector_run(void)
+{
+	const int wake = outbox_open(STDOUT_FILENO);
+	struct error message;
+	sigset_t endings;
+	bool hung_up;
+	int signals;
+
+	/* Another name, so that `pkill -9 rdmascope` leaves it to undo the switches. */
+	prctl(PR_SET_NAME, "rdma-collector");
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGHUP, SIG_IGN);
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGTERM);
+	sigaddset(&endings, SIGINT);
+	sigaddset(&endings, SIGQUIT);
+	pthread_sigmask(SIG_BLOCK, &endings, NULL);
+	signals = signalfd(-1, &endings, SFD_CLOEXEC);
+	if (signals < 0 || wake < 0 || chdir("/") != 0 || !crew_start())
+		_exit(STATUS_UNAVAILABLE);
+
+	send_hello();
+	hung_up = serve(signals, wake);
+	crew_stop();
+	say_goodbye(switches_undo(hung_up ? UNDO_SESSION : UNDO_SESSION_AND_TIMED, &message),
+		    &message);
+	linger(signals);
+	_exit(STATUS_OK);
+}

@@ -1,0 +1,16 @@
+/* The set of workers: two for the host, and one for each device. Safe from any thread. */
+#pragma once
+
+#include "collector/worker.h"
+
+bool crew_start(void);
+void crew_stop(void);
+/* Leaves the device of this name alone, also after it is renamed. */
+void crew_exclude(const char *name);
+/* Gives a new device its worker. Returns false for one that is left alone. */
+bool crew_admit(uint32_t device, const char *name, uint32_t last_port);
+void crew_dismiss(uint32_t device);
+void crew_watch(source_set watched, nanoseconds interval);
+/* Takes over the job's keys. A job for a device that has gone is answered at once. */
+void crew_submit(enum reader reader, uint32_t device, struct job job);
+void crew_report_stalls(void);

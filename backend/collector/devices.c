@@ -1,0 +1,168 @@
+#include "collector/devices.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "collector/crew.h"
+
+static void disconnect(struct worker *worker)
+{
+	nldev_close(worker->dump_socket);
+	nldev_close(worker->get_socket);
+	worker->dump_socket = NULL;
+	worker->get_socket = NULL;
+}
+
+bool device_connect(struct worker *worker, struct error *error)
+{
+	int problem = 0;
+
+	if (!worker->dump_socket)
+		problem = nldev_open(&worker->dump_socket);
+	if (!problem && !worker->get_socket)
+		problem = nldev_open(&worker->get_socket);
+	if (problem)
+		error_set(error,
+			  "cannot open the RDMA netlink socket: %s; if this is a container, run on "
+			  "its host",
+			  strerror(problem));
+	return !problem;
+}
+
+void device_explain(int problem, struct error *error)
+{
+	static const struct {
+		int problem;
+		const char *remedy;
+	} remedies[] = {
+		{ EINVAL, "the device may have gone, or this kernel does not offer the table" },
+		{ EOPNOTSUPP, "the driver cannot report these objects" },
+		{ EMSGSIZE, "one object is too large for the kernel to report" },
+		{ EAGAIN, "objects without a port changed too fast to be listed, so try again" },
+	};
+	const char *remedy = "look in the kernel log for the driver's reason";
+
+	array_each(known, remedies) {
+		if (known->problem == problem)
+			remedy = known->remedy;
+	}
+	error_set(error, "the kernel answered %s (%s); %s", strerrorname_np(problem) ?: "an error",
+		  strerror(problem), remedy);
+}
+
+bool device_query_failed(struct worker *worker, int problem, struct error *error)
+{
+	device_explain(problem, error);
+	disconnect(worker);
+	return false;
+}
+
+struct ledger_line *device_observe_reply(struct ledger *ledger, uint64_t key, struct bytes reply)
+{
+	attr_each(attr, reply) {
+		if (attr.type != RDMA_NLDEV_ATTR_DEV_INDEX && attr.type != RDMA_NLDEV_ATTR_DEV_NAME)
+			break;
+		reply = attr.rest;
+	}
+	return ledger_observe(ledger, key, reply, clock_monotonic());
+}
+
+static int observe_device(void *context, struct bytes attrs)
+{
+	const char *name = attr_string(attrs, RDMA_NLDEV_ATTR_DEV_NAME);
+	const uint64_t last_port = attr_number_or(attrs, RDMA_NLDEV_ATTR_PORT_INDEX, 0);
+	struct ledger *ledger = context;
+	uint64_t index;
+
+	if (!name || !attr_number(attrs, RDMA_NLDEV_ATTR_DEV_INDEX, &index))
+		return EPROTO;
+	if (crew_admit((uint32_t)index, name, (uint32_t)last_port))
+		ledger_observe(ledger, index, attrs, clock_monotonic());
+	return 0;
+}
+
+static void dismiss_unseen(struct ledger *ledger)
+{
+	key_list unseen = {};
+
+	ledger_list_unseen(ledger, &unseen);
+	vector_each(index, &unseen)
+		crew_dismiss((uint32_t)*index);
+	vector_free(&unseen);
+	ledger_forget_unseen(ledger);
+}
+
+bool devices_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
+{
+	const struct nldev_request request = { .command = RDMA_NLDEV_CMD_GET, .device = NO_DEVICE };
+	int problem;
+
+	if (access("/sys/class/infiniband", F_OK) != 0) {
+		dismiss_unseen(ledger);
+		error_set(error,
+			  "no RDMA stack: /sys/class/infiniband is missing; load your adapter's "
+			  "driver (modprobe mlx5_ib, rdma_rxe, ...) or try --demo");
+		return false;
+	}
+	if (!device_connect(worker, error))
+		return false;
+	problem = nldev_dump(worker->dump_socket, &request, observe_device, ledger);
+	if (problem)
+		return device_query_failed(worker, problem, error);
+	dismiss_unseen(ledger);
+	/* An open socket keeps ib_core from being unloaded. */
+	if (!ledger->lines.count)
+		disconnect(worker);
+	return true;
+}
+
+struct single_reply {
+	struct ledger *ledger;
+	uint64_t key;
+	int problem;
+};
+
+static void observe_single(void *context, size_t index, int problem, struct bytes attrs)
+{
+	struct single_reply *reply = context;
+
+	(void)index;
+	reply->problem = problem;
+	if (!problem)
+		device_observe_reply(reply->ledger, reply->key, attrs);
+}
+
+static bool get_single(struct worker *worker, struct ledger *ledger,
+		       const struct nldev_request *request, struct error *error)
+{
+	struct single_reply reply = { .ledger = ledger, .key = request->port };
+	int problem;
+
+	if (!device_connect(worker, error))
+		return false;
+	problem =
+		nldev_get(worker->get_socket, request, 1, observe_single, &reply) ?: reply.problem;
+	return !problem || device_query_failed(worker, problem, error);
+}
+
+/* One by one, because the kernel ends a dump of ports silently at the first that fails. */
+bool ports_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
+{
+	struct nldev_request request = { .command = RDMA_NLDEV_CMD_PORT_GET,
+					 .device = worker->device,
+					 .has_port = true };
+	bool complete = true;
+
+	for (request.port = worker->last_port ? 1 : 0; request.port <= worker->last_port;
+	     request.port++)
+		complete &= get_single(worker, ledger, &request, error);
+	return complete;
+}
+
+bool usage_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
+{
+	const struct nldev_request request = { .command = RDMA_NLDEV_CMD_RES_GET,
+					       .device = worker->device };
+
+	return get_single(worker, ledger, &request, error);
+}

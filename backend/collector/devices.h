@@ -1,0 +1,17 @@
+/* Devices, their ports and their object counts. */
+#pragma once
+
+#include "collector/worker.h"
+
+sweeper devices_sweep;
+sweeper ports_sweep;
+sweeper usage_sweep;
+
+/* Opens the worker's sockets if need be. */
+bool device_connect(struct worker *worker, struct error *error);
+/* Says why a query failed and what to do about it. */
+void device_explain(int problem, struct error *error);
+/* Also drops the sockets, on which a dump may still be pending. Returns false. */
+bool device_query_failed(struct worker *worker, int problem, struct error *error);
+/* Observes a reply's attributes, less those that only name the device. */
+struct ledger_line *device_observe_reply(struct ledger *ledger, uint64_t key, struct bytes reply);

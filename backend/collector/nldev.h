@@ -1,0 +1,34 @@
+/* Requests to the kernel's RDMA netlink interface. Functions that return int give 0 or an errno. */
+#pragma once
+
+#include "stream/source.h"
+
+struct nldev;
+
+struct nldev_request {
+	uint16_t command;
+	uint32_t device; /* NO_DEVICE for none */
+	bool has_port;
+	uint32_t port;
+	uint16_t id_attr; /* 0 for none */
+	uint32_t id;
+};
+
+/* No more than the socket's default buffer holds replies for. */
+enum {
+	NLDEV_BATCH = 64
+};
+
+/* Opening the socket loads ib_core: look at /sys/class/infiniband first. */
+int nldev_open(struct nldev **nldev);
+void nldev_close(struct nldev *nldev);
+
+/* Returns 0 to go on, or an errno to abandon the dump, after which the socket must be closed. */
+typedef int nldev_page_handler(void *context, struct bytes attrs);
+int nldev_dump(struct nldev *nldev, const struct nldev_request *request, nldev_page_handler *handle,
+	       void *context);
+
+/* Called once per request, with the reply's attributes or the kernel's errno. */
+typedef void nldev_reply_handler(void *context, size_t index, int error, struct bytes attrs);
+int nldev_get(struct nldev *nldev, const struct nldev_request *requests, size_t count,
+	      nldev_reply_handler *handle, void *context);

@@ -1,0 +1,14 @@
+/* The seven restrack tables, read so that churn hides no object and invents no death. */
+#pragma once
+
+#include "collector/worker.h"
+
+enum fetch_result {
+	FETCH_DONE,
+	FETCH_NEEDS_SWEEP, /* an object exists that the kernel gives only in a dump */
+	FETCH_FAILED,
+};
+
+sweeper objects_sweep;
+enum fetch_result objects_fetch(struct worker *worker, struct ledger *ledger, const key_list *keys,
+				struct error *error);

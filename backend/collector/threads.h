@@ -1,0 +1,14 @@
+/* The threads that created RDMA objects. The kernel names only their ids. */
+#pragma once
+
+#include "collector/worker.h"
+
+/* Reads and sends the thread unless the console knows it. Safe from any thread. */
+void threads_introduce(uint64_t thread);
+sweeper threads_sweep;
+
+/* Whether /proc numbers processes as the kernel's RDMA replies to this process do. */
+bool proc_is_ours(struct error *error);
+/* Replaces `kept` with the lines of /proc/ID/FILE that start with one of the prefixes. */
+bool proc_read_lines(uint64_t id, const char *file, const char *const prefixes[],
+		     struct text *kept);

@@ -1,0 +1,62 @@
+/* A thread that reads some sources: on request, and on a schedule bounded by what they cost. */
+#pragma once
+
+#include <pthread.h>
+
+#include "collector/ledger.h"
+#include "collector/nldev.h"
+
+struct job {
+	uint32_t request;
+	source_set sweep; /* or else, a fetch of `keys` from `source` */
+	enum source source;
+	key_list keys;
+};
+
+struct schedule {
+	nanoseconds started;
+	nanoseconds cost;
+	nanoseconds previous_cost;
+	unsigned int failures; /* in a row */
+};
+
+struct worker {
+	enum reader reader;
+	uint32_t device;
+	uint32_t last_port; /* ports count from 1, except a switch's only port, which is 0 */
+
+	/* The thread's own. */
+	struct ledger ledgers[SOURCE_COUNT];
+	struct schedule schedules[SOURCE_COUNT];
+	struct nldev *dump_socket;
+	struct nldev *get_socket; /* free for use in the middle of a dump */
+	nanoseconds last_progress;
+
+	pthread_mutex_t lock; /* guards the rest */
+	pthread_cond_t wake;
+	VECTOR(struct job) jobs;
+	source_set watched;
+	nanoseconds interval;
+	bool stopping;
+	enum source busy_with;
+	nanoseconds last_heartbeat; /* 0 while idle */
+	bool stalled;
+};
+
+/* Reads a whole source into its ledger. On failure the error has the cause and the remedy. */
+typedef bool sweeper(struct worker *worker, struct ledger *ledger, struct error *error);
+
+/* NULL if no thread could be started. */
+struct worker *worker_start(enum reader reader, uint32_t device, uint32_t last_port);
+/* The thread frees the worker when its current system call returns, if ever. */
+void worker_stop(struct worker *worker);
+void worker_watch(struct worker *worker, source_set watched, nanoseconds interval);
+/* Takes over the job's keys. */
+void worker_submit(struct worker *worker, struct job job);
+/* Tells the console if the thread is stuck in the kernel. */
+void worker_report_stall(struct worker *worker);
+
+/* For sweepers: the kernel has answered. Returns false if the worker should stop. */
+bool worker_heartbeat(struct worker *worker);
+/* For long sweeps, between pages: reports progress and refreshes the rows on screen. */
+void worker_yield(struct worker *worker, const struct ledger *ledger, uint64_t count);

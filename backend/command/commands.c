@@ -1,0 +1,197 @@
+#include "command/commands.h"
+
+#include "base/suggest.h"
+
+#define ANY SIZE_MAX
+
+static enum status run_sleep(const struct call *call)
+{
+	nanoseconds duration;
+
+	return parse_time_argument(call->arguments.items[0], &duration, call->error) ?:
+		       session_sleep(call->session, duration, call->error);
+}
+
+static enum status run_quit(const struct call *call)
+{
+	call->interpreter->quit = true;
+	return STATUS_OK;
+}
+
+const struct command commands[] = {
+	{ "TABLE", "[FILTER...] [sort [-]FIELD] [fields A,B] [limit N] [count by A,B]",
+	  "List a table", run_table, .most_arguments = ANY, .argument_kind = ARGUMENTS_QUERY,
+	  .instant = true },
+	{ "show", "TABLE ID [FILTER...]",
+	  "One object in full, with what it is linked to and its log lines", run_show,
+	  .least_arguments = 2, .most_arguments = ANY, .argument_kind = ARGUMENTS_OBJECT },
+	{ "log", "[all] [FILTER...] [limit N] [follow]",
+	  "The decoded kernel log: RDMA lines, or all", run_log, .most_arguments = ANY,
+	  .argument_kind = ARGUMENTS_QUERY, .instant = true },
+	{ "debug", "[all] [FILTER...] | on|off MODULE [for TIME] [keep] | restore",
+	  "List modules, or change their debug switches until exit", run_debug,
+	  .most_arguments = ANY, .argument_kind = ARGUMENTS_DEBUG },
+	{ "snapshot", "FILE", "Save the present state and the log as a capture", run_snapshot,
+	  .least_arguments = 1, .most_arguments = 1, .argument_kind = ARGUMENTS_FILE },
+	{ "source", "FILE", "Run a script", run_source, .least_arguments = 1, .most_arguments = 1,
+	  .argument_kind = ARGUMENTS_FILE },
+	{ "sleep", "TIME", "Wait: 500ms, 2s, 5m or 1h", run_sleep, .least_arguments = 1,
+	  .most_arguments = 1 },
+	{ "bind", "[[VIEW] KEY COMMAND...]", "Bind a key to a command, or list the bindings",
+	  run_bind, .most_arguments = ANY, .instant = true },
+	{ "help", "[COMMAND|TABLE|filters]", "List the commands, or a table's fields", run_help,
+	  .most_arguments = 1, .argument_kind = ARGUMENTS_TOPIC, .instant = true },
+	{ "quit", "", "Leave, undoing debug switches", run_quit, .instant = true },
+
+	{ "view", "TABLE|next|previous", "Go to a table's view as it was left",
+	  .action = ACTION_VIEW, .least_arguments = 1, .most_arguments = 1,
+	  .argument_kind = ARGUMENTS_VIEW },
+	{ "cursor", "MOVE", "Move the selection", .action = ACTION_CURSOR, .least_arguments = 1,
+	  .most_arguments = 1,
+	  .choices = "up down page-up page-down top bottom left right next-error previous-error" },
+	{ "open", "[fields]", "Open the selection, or the object that a log line names",
+	  .action = ACTION_OPEN, .most_arguments = 1, .choices = "fields" },
+	{ "back", "", "Go back, or clear the filter", .action = ACTION_BACK },
+	{ "pane", "", "Move to the other pane", .action = ACTION_PANE },
+	{ "filter", "[FILTER...|TEXT]", "Filter the pane; without arguments, as you type",
+	  .action = ACTION_FILTER, .most_arguments = ANY },
+	{ "sort", "next|previous|reverse|[-]FIELD", "Sort by another column", .action = ACTION_SORT,
+	  .least_arguments = 1, .most_arguments = 1 },
+	{ "toggle", "WHAT", "Flip the selection's debug switch, or a setting of the screen",
+	  .action = ACTION_TOGGLE, .least_arguments = 1, .most_arguments = 1,
+	  .choices = "debug all zoom hex" },
+	{ "prompt", "[TEXT]", "Open the command line", .action = ACTION_PROMPT,
+	  .most_arguments = 1 },
+	{ "keys", "", "Show what each key does here", .action = ACTION_KEYS },
+	{ "redraw", "", "Repaint the terminal", .action = ACTION_REDRAW },
+	{ "suspend", "", "Stop, as Ctrl-Z does in a shell", .action = ACTION_SUSPEND },
+	{ "cancel", "", "Stop the command that is running; with none, quit",
+	  .action = ACTION_CANCEL },
+	{},
+};
+
+const struct command *command_find(const char *name)
+{
+	for (const struct command *command = commands + 1; command->name; command++) {
+		if (name_equals(command->name, name))
+			return command;
+	}
+	return table_find(name) ? &commands[0] : NULL;
+}
+
+struct words words_after(struct words words, size_t count)
+{
+	return (struct words){ words.items + count, words.count - count };
+}
+
+static void offer_tables(struct suggestion *suggestion)
+{
+	for (size_t index = 0; table_at(index); index++)
+		suggestion_offer(suggestion, table_at(index)->name);
+}
+
+static enum status usage_error(const struct command *command, struct error *error)
+{
+	return fail(error, STATUS_USAGE, "usage: %s%s%s%s%s", command->name,
+		    *command->usage ? " " : "", command->usage,
+		    command->choices ? ", one of: " : "", command->choices ?: "");
+}
+
+enum status call_usage_error(const struct call *call)
+{
+	return usage_error(call->command, call->error);
+}
+
+static bool is_choice(const char *choices, const char *word)
+{
+	const size_t length = strlen(word);
+
+	for (const char *choice = choices; choice;
+	     choice = strchr(choice, ' '), choice += choice != NULL) {
+		if (name_starts_with(choice, word) && (!choice[length] || choice[length] == ' ') &&
+		    !strchr(word, ' '))
+			return true;
+	}
+	return false;
+}
+
+enum status command_check(struct words words, struct error *error)
+{
+	const struct command *command = command_find(words.items[0]);
+	struct suggestion suggestion = { .typed = words.items[0] };
+
+	if (!command) {
+		offer_tables(&suggestion);
+		for (command = commands + 1; command->name; command++)
+			suggestion_offer(&suggestion, command->name);
+		return fail(error, STATUS_USAGE, "unknown command '%s'%s", words.items[0],
+			    suggestion_hint(&suggestion, "'help' lists them"));
+	}
+	if (words.count - 1 < command->least_arguments ||
+	    words.count - 1 > command->most_arguments ||
+	    (command->choices && words.count > 1 && !is_choice(command->choices, words.items[1])))
+		return usage_error(command, error);
+	return STATUS_OK;
+}
+
+enum status command_run(struct interpreter *interpreter, struct words words, struct error *error)
+{
+	const struct frontend *frontend = interpreter->frontend;
+	struct call call = { interpreter, interpreter->session, frontend, .error = error };
+	enum status status;
+
+	if (!words.count)
+		return STATUS_OK;
+	status = command_check(words, error);
+	if (status)
+		return status;
+	call.name = words.items[0];
+	call.command = command_find(call.name);
+	call.arguments = words_after(words, 1);
+	if (call.command->action && !frontend->act)
+		return fail(error, STATUS_USAGE,
+			    "'%s' works only in the full screen; run rdmascope without a command",
+			    call.command->name);
+	if (call.command->action)
+		return frontend->act(frontend->context, call.command->action, call.arguments,
+				     error);
+	return call.command->run(&call);
+}
+
+enum status parse_table_name(const char *word, const struct table **table, struct error *error)
+{
+	struct suggestion suggestion = { .typed = word };
+
+	*table = table_find(word);
+	if (*table)
+		return STATUS_OK;
+	offer_tables(&suggestion);
+	return fail(error, STATUS_USAGE, "unknown table '%s'%s", word,
+		    suggestion_hint(&suggestion, "'help' lists them"));
+}
+
+enum status parse_time_argument(const char *word, nanoseconds *duration, struct error *error)
+{
+	if (parse_duration(word, duration))
+		return STATUS_OK;
+	return fail(error, STATUS_USAGE, "'%s' is not a time; write it like 500ms, 2s, 5m or 1h",
+		    word);
+}
+
+void interpreter_init(struct interpreter *interpreter, struct session *session,
+		      const struct frontend *frontend)
+{
+	*interpreter = (struct interpreter){ .session = session,
+					     .frontend = frontend,
+					     .began = clock_wall() };
+}
+
+void interpreter_free(struct interpreter *interpreter)
+{
+	vector_each(binding, &interpreter->bindings) {
+		free(binding->view);
+		free(binding->key);
+		free(binding->command);
+	}
+	vector_free(&interpreter->bindings);
+}

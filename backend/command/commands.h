@@ -1,0 +1,69 @@
+/* The one table of commands. Help, completion and key bindings all come from it. */
+#pragma once
+
+#include <rdmascope/command.h>
+
+#include "session/session.h"
+
+/* One use of a command. */
+struct call {
+	struct interpreter *interpreter;
+	struct session *session;
+	const struct frontend *frontend;
+	const struct command *command;
+	const char *name; /* as typed */
+	struct words arguments;
+	struct error *error;
+};
+
+/* What to offer for a command's first argument, besides its `choices`. */
+enum argument_kind {
+	ARGUMENTS_OTHER,
+	ARGUMENTS_QUERY, /* of the table that the command is named after */
+	ARGUMENTS_OBJECT,
+	ARGUMENTS_DEBUG,
+	ARGUMENTS_TOPIC,
+	ARGUMENTS_VIEW,
+	ARGUMENTS_FILE,
+};
+
+typedef enum status command_handler(const struct call *call);
+
+struct command {
+	const char *name;
+	const char *usage; /* of its arguments */
+	const char *help;
+	command_handler *run; /* or else: */
+	enum action action;
+	size_t least_arguments;
+	size_t most_arguments;
+	const char *choices; /* for the first argument, parted by spaces */
+	enum argument_kind argument_kind;
+	bool instant; /* it never waits on a screen, so it may run while another command does */
+};
+
+/* Ends with a NULL name. */
+extern const struct command commands[];
+
+/* The name of a table finds the command that lists it. */
+const struct command *command_find(const char *name);
+/* Checks the name and the number of arguments, and any fixed choice. */
+enum status command_check(struct words words, struct error *error);
+enum status call_usage_error(const struct call *call);
+struct words words_after(struct words words, size_t count);
+enum status parse_table_name(const char *word, const struct table **table, struct error *error);
+enum status parse_time_argument(const char *word, nanoseconds *duration, struct error *error);
+/* Hands over rows that belong to no host, in the order given. Takes over the rows. */
+void call_emit_rows(const struct call *call, const struct table *table, row_list *rows);
+/* Warns of each caveat. Fails, with nothing more to say, if the data is not whole. */
+enum status call_report_caveats(const struct call *call, source_set needs,
+				const struct query *query);
+/* Reads what the query needs: twice, an interval apart, if it names a rate. */
+enum status call_refresh_for(const struct call *call, const struct query *query, source_set needs);
+enum status call_list_table(const struct call *call, const struct table *table, struct words words);
+/* Runs a script held in memory; errors name `name` and the line. */
+enum status script_run_text(struct interpreter *interpreter, const char *name, const char *text,
+			    struct error *error);
+
+command_handler run_bind, run_debug, run_help, run_log, run_show, run_snapshot, run_source,
+	run_table;

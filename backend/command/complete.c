@@ -1,0 +1,267 @@
+/* Completion, from the command table, the field tables and what the model knows now. */
+#include <glob.h>
+
+#include "command/commands.h"
+#include "command/filter.h"
+#include "command/query.h"
+#include "model/tables.h"
+
+enum {
+	MOST_CANDIDATES = 2000
+};
+
+struct completer {
+	struct interpreter *interpreter;
+	struct completion *completion;
+	struct words before; /* the command's finished words */
+	const char *prefix;
+};
+
+static void offer(struct completer *completer, const char *word, const char *ending)
+{
+	struct completion *completion = completer->completion;
+	const char *candidate;
+
+	if (!name_starts_with(word, completer->prefix) ||
+	    completion->candidates.count >= MOST_CANDIDATES)
+		return;
+	vector_each(known, &completion->candidates) {
+		if (starts_with(*known, word) && strcmp(*known + strlen(word), ending) == 0)
+			return;
+	}
+	candidate = arena_printf(&completion->arena, "%s%s", word, ending);
+	vector_push(&completion->candidates, candidate);
+}
+
+static void offer_each(struct completer *completer, const char *words)
+{
+	char *rest = arena_string(&completer->completion->arena, words ?: "");
+
+	for (const char *word; (word = strsep(&rest, " ")) && *word;)
+		offer(completer, word, " ");
+}
+
+static void offer_tables(struct completer *completer)
+{
+	for (size_t index = 0; table_at(index); index++)
+		offer(completer, table_at(index)->name, " ");
+}
+
+static void offer_commands(struct completer *completer)
+{
+	offer_tables(completer);
+	for (const struct command *command = commands + 1; command->name; command++) {
+		if (!command->action || completer->interpreter->frontend->act)
+			offer(completer, command->name, " ");
+	}
+}
+
+static void offer_files(struct completer *completer)
+{
+	glob_t found;
+
+	if (glob(arena_printf(&completer->completion->arena, "%s*", completer->prefix), GLOB_MARK,
+		 NULL, &found) != 0)
+		return;
+	for (size_t index = 0; index < found.gl_pathc; index++) {
+		const char *path = found.gl_pathv[index];
+
+		offer(completer, path, path[strlen(path) - 1] == '/' ? "" : " ");
+	}
+	globfree(&found);
+}
+
+/* The screen keeps its own tables fresh; the shell has to look. */
+static void offer_values(struct completer *completer, const struct table *table,
+			 const struct field *field)
+{
+	struct session *session = completer->interpreter->session;
+	struct arena scratch = {};
+	struct text shown = {};
+	struct error ignored;
+	row_list rows = {};
+
+	if (field->type == FIELD_BOOL)
+		offer_each(completer, "yes no");
+	if (field->type == FIELD_ENUM || field->type == FIELD_FLAGS) {
+		vector_each(name, &names_get(field->names)->entries)
+			offer(completer, name->name, " ");
+	}
+	if (field->type != FIELD_ID && field->type != FIELD_NUMBER &&
+	    (field->type < FIELD_TEXT || field->type > FIELD_LINK))
+		return;
+	if (field == &ifname_field || field == &link_field)
+		table = field == &ifname_field ? &dev_table : &port_table;
+	if (!session->on_screen)
+		session_refresh(session, table->needs | field->needs, NULL, &ignored);
+	table_gather(table, &session->model, &rows);
+	vector_each(row, &rows) {
+		struct value value = field_value(field, *row, &scratch);
+
+		value.in_kernel = false;
+		text_truncate(&shown, 0);
+		text_add_value(&shown, field, value, false);
+		if (shown.length && !strpbrk(shown.bytes, " '\";\\\n"))
+			offer(completer, shown.bytes, " ");
+		arena_reset(&scratch);
+	}
+	row_list_free(&rows);
+	text_free(&shown);
+	arena_free(&scratch);
+}
+
+/* Narrows what is being completed to the part after the last of these characters. */
+static void skip_past(struct completer *completer, const char *separators)
+{
+	for (const char *found; (found = strpbrk(completer->prefix, separators));) {
+		completer->completion->start += (size_t)(found + 1 - completer->prefix);
+		completer->prefix = found + 1;
+	}
+}
+
+static bool follows(const struct completer *completer, const char *word)
+{
+	return completer->before.count &&
+	       name_equals(completer->before.items[completer->before.count - 1], word);
+}
+
+static void complete_query(struct completer *completer, const struct table *table)
+{
+	const size_t name_length = strcspn(completer->prefix, OPERATOR_CHARACTERS);
+	const char *last = completer->before.count > 1 ?
+				   completer->before.items[completer->before.count - 1] :
+				   "";
+	const char *second_last = completer->before.count > 2 ?
+					  completer->before.items[completer->before.count - 2] :
+					  "";
+	const bool ends_clause = name_equals(second_last, "sort") ||
+				 name_equals(second_last, "fields") ||
+				 name_equals(second_last, "by");
+	const struct field *filtered = ends_clause ? NULL : table_field(table, last);
+
+	if (completer->prefix[name_length])
+		filtered = table_field(table, arena_slice(&completer->completion->arena,
+							  completer->prefix, name_length));
+	if (follows(completer, "sort") || follows(completer, "fields") ||
+	    follows(completer, "by")) {
+		skip_past(completer, ",");
+		if (*completer->prefix == '-') {
+			completer->prefix++;
+			completer->completion->start++;
+		}
+		table_each_field(field, table)
+			offer(completer, field->name, "");
+	} else if (follows(completer, "count")) {
+		offer_each(completer, "by");
+	} else if (filtered) {
+		skip_past(completer, OPERATOR_CHARACTERS ",");
+		offer_values(completer, table, filtered);
+	} else if (!follows(completer, "limit")) {
+		table_each_field(field, table)
+			offer(completer, field->name, "=");
+		if (table_field(table, "dev"))
+			offer(completer, "dev", "=");
+		for (const char *const *clause = clause_words; *clause; clause++)
+			offer(completer, *clause, " ");
+		if (table->usual_filter && completer->before.count <= 1)
+			offer_each(completer, "all");
+		if (table == &log_table)
+			offer_each(completer, "follow");
+	}
+}
+
+static void complete_debug(struct completer *completer)
+{
+	const struct words words = completer->before;
+	const bool changes = words.count > 1 && (name_equals(words.items[1], "on") ||
+						 name_equals(words.items[1], "off"));
+
+	if (words.count == 1)
+		offer_each(completer, "on off restore all");
+	else if (!changes)
+		complete_query(completer, &debug_table);
+	else if (words.count == 2)
+		offer_values(completer, &debug_table, table_field(&debug_table, debug_table.id));
+	else if (!follows(completer, "for"))
+		offer_each(completer, "for keep");
+}
+
+static void complete_arguments(struct completer *completer, const struct command *command)
+{
+	const struct words words = completer->before;
+	const struct table *table = words.count > 1 ? table_find(words.items[1]) : NULL;
+
+	if (words.count > command->most_arguments)
+		return;
+	if (words.count == 1)
+		offer_each(completer, command->choices);
+	switch (command->argument_kind) {
+	case ARGUMENTS_QUERY:
+		complete_query(completer, table_find(words.items[0]));
+		break;
+	case ARGUMENTS_OBJECT:
+		if (words.count == 1)
+			offer_tables(completer);
+		else if (words.count == 2 && table && table->id)
+			offer_values(completer, table, table_field(table, table->id));
+		else if (table)
+			complete_query(completer, table);
+		break;
+	case ARGUMENTS_DEBUG:
+		complete_debug(completer);
+		break;
+	case ARGUMENTS_TOPIC:
+		offer_commands(completer);
+		offer_each(completer, "filters");
+		break;
+	case ARGUMENTS_VIEW:
+		offer_tables(completer);
+		break;
+	case ARGUMENTS_FILE:
+		offer_files(completer);
+		break;
+	case ARGUMENTS_OTHER:
+		break;
+	}
+}
+
+static int by_version(const void *left, const void *right)
+{
+	return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void complete(struct interpreter *interpreter, const struct table *table, const char *line,
+	      struct completion *completion)
+{
+	struct completer completer = { interpreter, completion, {}, NULL };
+	size_t start = strlen(line);
+	const char *finished;
+	struct error ignored;
+
+	while (start && !strchr(" \t;", line[start - 1]))
+		start--;
+	*completion = (struct completion){ .start = start };
+	completer.prefix = line + start;
+	/* The space gives a command that has only just begun a turn of the loop. */
+	finished = arena_printf(&completion->arena, "%s %.*s ", table ? table->name : "",
+				(int)start, line);
+	while (*finished) {
+		if (words_split(&finished, &completion->arena, &completer.before, &ignored))
+			return;
+	}
+	if (table)
+		complete_query(&completer, table);
+	else if (!completer.before.count)
+		offer_commands(&completer);
+	else if (command_find(completer.before.items[0]))
+		complete_arguments(&completer, command_find(completer.before.items[0]));
+	if (completion->candidates.count)
+		qsort(completion->candidates.items, completion->candidates.count, sizeof(char *),
+		      by_version);
+}
+
+void completion_free(struct completion *completion)
+{
+	vector_free(&completion->candidates);
+	arena_free(&completion->arena);
+}

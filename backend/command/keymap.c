@@ -1,0 +1,185 @@
+/* Key bindings: the `bind` command, and the files of them. */
+#include <ctype.h>
+#include <stdio.h>
+
+#include "base/embedded.h"
+#include "base/suggest.h"
+#include "command/commands.h"
+#include "model/tables.h"
+
+enum {
+	VIEW = 1,
+	KEY,
+	COMMAND,
+	LAST_FUNCTION_KEY = 24,
+};
+
+static const struct table binding_table = {
+	.name = "bind",
+	.order = "",
+	.columns = "view,key,command",
+	.fields = FIELDS(FIELD("view", "Where it works", .type = FIELD_TEXT, .attr = VIEW),
+			 FIELD("key", "The key", .type = FIELD_TEXT, .attr = KEY),
+			 FIELD("command", "What it runs", .type = FIELD_TEXT, .attr = COMMAND)),
+};
+
+static const char *const named_keys[] = {
+	"Enter", "Tab",	 "BackTab", "Esc",   "Space", "Backspace", "Delete", "Insert",
+	"Up",	 "Down", "Left",    "Right", "Home",  "End",	   "PageUp", "PageDown",
+};
+
+static const char *const view_kinds[] = { "all", "table", "detail" };
+
+/* A character, a named key, F1 to F24 or C-letter; any of them after M-. */
+static bool add_key_name(struct text *name, const char *word)
+{
+	uint32_t code_point;
+	uint64_t number;
+
+	if (name_starts_with(word, "M-") && word[2]) {
+		text_add(name, "M-");
+		word += 2;
+	}
+	array_each(key, named_keys) {
+		if (name_equals(word, *key)) {
+			text_add(name, *key);
+			return true;
+		}
+	}
+	if (name_starts_with(word, "C-") && isalpha((unsigned char)word[2]) && !word[3])
+		text_printf(name, "C-%c", tolower((unsigned char)word[2]));
+	else if (toupper((unsigned char)*word) == 'F' && parse_number(word + 1, &number) &&
+		 number && number <= LAST_FUNCTION_KEY)
+		text_printf(name, "F%u", (unsigned int)number);
+	else if (*word && utf8_decode(word, &code_point) == strlen(word) && code_point > ' ')
+		text_add(name, word);
+	else
+		return false;
+	return true;
+}
+
+static const char *view_name(const char *word)
+{
+	array_each(kind, view_kinds) {
+		if (name_equals(word, *kind))
+			return *kind;
+	}
+	return table_find(word) ? table_find(word)->name : NULL;
+}
+
+static enum status explain_bad_key(const struct call *call, const char *word)
+{
+	struct suggestion suggestion = { .typed = word };
+
+	array_each(key, named_keys)
+		suggestion_offer(&suggestion, *key);
+	return fail(
+		call->error, STATUS_USAGE, "'%s' is neither a key nor a view%s", word,
+		suggestion_hint(&suggestion, "write keys like x, C-x, M-x, F5, Enter or PageUp"));
+}
+
+static enum status check_commands(const char *line, struct error *error)
+{
+	enum status status = STATUS_OK;
+	struct arena arena = {};
+	struct words words;
+
+	while (*line && !status)
+		status = words_split(&line, &arena, &words, error) ?:
+				 words.count			   ? command_check(words, error) :
+								     STATUS_OK;
+	arena_free(&arena);
+	return status;
+}
+
+static struct binding *find(const struct interpreter *interpreter, const char *view,
+			    const char *key)
+{
+	vector_each(binding, &interpreter->bindings) {
+		if (strcmp(binding->view, view) == 0 && strcmp(binding->key, key) == 0)
+			return binding;
+	}
+	return NULL;
+}
+
+const struct binding *keymap_find(const struct interpreter *interpreter, const char *view,
+				  const char *key)
+{
+	return find(interpreter, view, key);
+}
+
+static void store(struct interpreter *interpreter, const char *view, const char *key,
+		  const char *command)
+{
+	struct binding *binding = find(interpreter, view, key);
+
+	if (binding)
+		string_replace(&binding->command, command);
+	else
+		vector_push(&interpreter->bindings,
+			    (struct binding){ string_copy(view), string_copy(key),
+					      string_copy(command) });
+}
+
+static enum status list_bindings(const struct call *call)
+{
+	struct text attrs = {};
+	row_list rows = {};
+
+	vector_each(binding, &call->interpreter->bindings) {
+		text_truncate(&attrs, 0);
+		attr_put_string(&attrs, VIEW, binding->view);
+		attr_put_string(&attrs, KEY, binding->key);
+		attr_put_string(&attrs, COMMAND, binding->command);
+		vector_push(&rows, row_make(&binding_table, NULL, bytes_of(&attrs)));
+	}
+	text_free(&attrs);
+	call_emit_rows(call, &binding_table, &rows);
+	return STATUS_OK;
+}
+
+enum status run_bind(const struct call *call)
+{
+	const char *view = call->arguments.count ? view_name(call->arguments.items[0]) : NULL;
+	const struct words words = words_after(call->arguments, view != NULL);
+	struct text command = {};
+	struct text key = {};
+	enum status status;
+
+	if (!call->arguments.count)
+		return list_bindings(call);
+	if (words.count < 2)
+		return call_usage_error(call);
+	/* One word is a line of its own, so that quoting can bind several commands. */
+	if (words.count == 2)
+		text_add(&command, name_equals(words.items[1], "none") ? "" : words.items[1]);
+	for (size_t index = 1; words.count > 2 && index < words.count; index++)
+		text_add_word(&command, words.items[index]);
+	status = add_key_name(&key, words.items[0]) ?
+			 check_commands(text_string(&command), call->error) :
+			 explain_bad_key(call, words.items[0]);
+	if (!status)
+		store(call->interpreter, view ?: "all", key.bytes, text_string(&command));
+	text_free(&command);
+	text_free(&key);
+	return status;
+}
+
+static enum status load(struct interpreter *interpreter, const char *name, struct error *error)
+{
+	const struct embedded_file *built_in;
+	char path[64];
+
+	snprintf(path, sizeof(path), "keymaps/%s", name);
+	built_in = embedded_find(path);
+	if (built_in)
+		return script_run_text(interpreter, path, (const char *)built_in->bytes, error);
+	return command_run_file(interpreter, name, error);
+}
+
+enum status keymap_load_all(struct interpreter *interpreter, const char *name, struct error *error)
+{
+	const enum status status = load(interpreter, "default", error);
+
+	return status || !name ? status : load(interpreter, name, error);
+}

@@ -1,0 +1,77 @@
+/* Listing a table, and what every command that reads the host shares. */
+#include "command/commands.h"
+#include "command/query.h"
+
+enum status call_report_caveats(const struct call *call, source_set needs,
+				const struct query *query)
+{
+	enum status status = STATUS_OK;
+	struct caveats caveats;
+
+	session_caveats(call->session, needs, query, &caveats);
+	vector_each(caveat, &caveats.all) {
+		call->frontend->warning(call->frontend->context, caveat->text);
+		if (caveat->kind != CAVEAT_NOTICE)
+			status = fail(call->error, STATUS_UNAVAILABLE, "%s", "");
+	}
+	caveats_free(&caveats);
+	return status;
+}
+
+enum status call_refresh_for(const struct call *call, const struct query *query, source_set needs)
+{
+	struct session *session = call->session;
+	enum status status = STATUS_OK;
+
+	if (query_needs_rates(query) && !session_is_replay(session))
+		status = session_refresh(session, query->table->needs, query, call->error) ?:
+				 session_sleep(session, session->options->interval, call->error);
+	return status ?: session_refresh(session, needs, query, call->error);
+}
+
+static enum status answer(const struct call *call, const struct query *query)
+{
+	const struct frontend *frontend = call->frontend;
+	const source_set needs = query_needs(query, frontend->columns);
+	enum status status = call_refresh_for(call, query, needs);
+	struct listing listing;
+
+	if (status)
+		return status;
+	session_list(call->session, query, frontend->columns, &listing);
+	status = query_check_effort(query, call->error);
+	/* An empty list would pass for an answer. */
+	if (!status && (listing.total || session_is_whole(call->session, needs, query)))
+		frontend->listing(frontend->context, &listing);
+	listing_free(&listing);
+	return status ?: call_report_caveats(call, needs, query);
+}
+
+enum status call_list_table(const struct call *call, const struct table *table, struct words words)
+{
+	struct query query;
+	enum status status;
+
+	if (call->frontend->open_table)
+		return call->frontend->open_table(call->frontend->context, table, words,
+						  call->error);
+	status = query_parse(&query, table, words, call->error) ?: answer(call, &query);
+	query_free(&query);
+	return status;
+}
+
+enum status run_table(const struct call *call)
+{
+	return call_list_table(call, table_find(call->name), call->arguments);
+}
+
+void call_emit_rows(const struct call *call, const struct table *table, row_list *rows)
+{
+	struct query query = { .table = table, .limit = SIZE_MAX };
+	struct listing listing;
+
+	listing_make(&listing, &query, call->frontend->columns, rows);
+	call->frontend->listing(call->frontend->context, &listing);
+	listing_free(&listing);
+	query_free(&query);
+}

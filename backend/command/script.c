@@ -1,0 +1,182 @@
+/* Lines and files of commands. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "command/commands.h"
+
+enum {
+	DEEPEST_SOURCE = 16,
+	LONGEST_LINE = 64 * 1024,
+	READ_SIZE = 16 * 1024,
+};
+
+struct script {
+	struct interpreter *interpreter;
+	const char *name;
+	size_t line_number;
+	struct text unread;
+};
+
+enum status command_run_line(struct interpreter *interpreter, const char *line, struct error *error)
+{
+	enum status status = STATUS_OK;
+	struct arena arena = {};
+	struct words words;
+
+	/* An open quote anywhere is found before anything runs. */
+	for (const char *rest = line; *rest && !status;)
+		status = words_split(&rest, &arena, &words, error);
+	while (*line && !status && !interpreter->quit)
+		status = words_split(&line, &arena, &words, error) ?:
+				 command_run(interpreter, words, error);
+	arena_free(&arena);
+	return status;
+}
+
+static enum status run_script_line(struct script *script, const char *line, size_t length,
+				   struct error *error)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	enum status status;
+
+	if (!script->line_number++ && starts_with(line, byte_order_mark)) {
+		line += strlen(byte_order_mark);
+		length -= strlen(byte_order_mark);
+	}
+	if (length > LONGEST_LINE)
+		status = fail(error, STATUS_USAGE, "the line is over %d bytes long; split it",
+			      LONGEST_LINE);
+	else if (strlen(line) != length)
+		status = fail(error, STATUS_USAGE,
+			      "the line holds a NUL byte; save the file as UTF-8 text, not UTF-16");
+	else
+		status = command_run_line(script->interpreter, line, error);
+	if (status && !*error->text)
+		error_set(error, "stopped here");
+	if (status)
+		error_prefix(error, "%s:%zu: ", script->name, script->line_number);
+	return status;
+}
+
+/* Runs the lines that have ended, and at the end of input the last one too. */
+static enum status run_whole_lines(struct script *script, bool at_end, struct error *error)
+{
+	enum status status = STATUS_OK;
+	size_t done = 0;
+
+	while (!status && !script->interpreter->quit && done < script->unread.length) {
+		char *line = script->unread.bytes + done;
+		const size_t left = script->unread.length - done;
+		const char *newline = memchr(line, '\n', left);
+		const size_t length = newline ? (size_t)(newline - line) : left;
+
+		if (!newline && !at_end && length <= LONGEST_LINE)
+			break;
+		line[length] = '\0';
+		done += length + (newline != NULL);
+		status = run_script_line(script, line, length, error);
+	}
+	text_drop_front(&script->unread, done);
+	return status;
+}
+
+static enum status enter(struct interpreter *interpreter, struct error *error)
+{
+	if (interpreter->script_depth++ < DEEPEST_SOURCE)
+		return STATUS_OK;
+	return fail(error, STATUS_USAGE, "scripts are nested over %d deep; does one source itself?",
+		    DEEPEST_SOURCE);
+}
+
+static enum status leave(struct script *script, enum status status)
+{
+	script->interpreter->script_depth--;
+	text_free(&script->unread);
+	return status;
+}
+
+enum status script_run_text(struct interpreter *interpreter, const char *name, const char *text,
+			    struct error *error)
+{
+	struct script script = { interpreter, name, 0, {} };
+
+	text_add(&script.unread, text);
+	return leave(&script, enter(interpreter, error) ?: run_whole_lines(&script, true, error));
+}
+
+static enum status run_fd(struct script *script, int fd, struct error *error)
+{
+	enum status status = STATUS_OK;
+
+	for (ssize_t got = -1; got && !status && !script->interpreter->quit;) {
+		status = session_wait_for_input(script->interpreter->session, fd, error);
+		if (status)
+			break;
+		got = read(fd, text_reserve(&script->unread, READ_SIZE), READ_SIZE);
+		if (got < 0 && errno != EINTR && errno != EAGAIN)
+			return fail(error, STATUS_USAGE, "cannot read %s: %s; name a script file",
+				    script->name, strerror(errno));
+		text_commit(&script->unread, got > 0 ? (size_t)got : 0);
+		status = run_whole_lines(script, !got, error);
+	}
+	return status;
+}
+
+enum status command_run_file(struct interpreter *interpreter, const char *path, struct error *error)
+{
+	const bool is_stdin = strcmp(path, "-") == 0;
+	const int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+	struct script script = { interpreter, is_stdin ? "stdin" : path, 0, {} };
+	enum status status;
+
+	if (fd < 0)
+		return fail(error, STATUS_USAGE,
+			    "cannot open %s: %s; check its name and permissions", path,
+			    strerror(errno));
+	status = leave(&script, enter(interpreter, error) ?: run_fd(&script, fd, error));
+	if (!is_stdin)
+		close(fd);
+	return status;
+}
+
+enum status run_source(const struct call *call)
+{
+	const char *path = call->arguments.items[0];
+
+	if (call->frontend->act && strcmp(path, "-") == 0)
+		return fail(call->error, STATUS_USAGE,
+			    "the screen is reading standard input; name a file");
+	return command_run_file(call->interpreter, path, call->error);
+}
+
+static const struct command *next_command(const char **line)
+{
+	const struct command *command = NULL;
+	struct arena arena = {};
+	struct error ignored;
+	struct words words;
+
+	if (!words_split(line, &arena, &words, &ignored) && words.count)
+		command = command_find(words.items[0]);
+	arena_free(&arena);
+	return command;
+}
+
+bool command_line_waits(const char *line)
+{
+	while (*line) {
+		const struct command *command = next_command(&line);
+
+		if (command && !command->action && !command->instant)
+			return true;
+	}
+	return false;
+}
+
+const char *command_line_help(const char *line)
+{
+	const struct command *command = next_command(&line);
+
+	return command ? command->help : "";
+}

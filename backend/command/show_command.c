@@ -1,0 +1,162 @@
+#include "command/commands.h"
+#include "command/query.h"
+#include "model/tables.h"
+
+enum {
+	MOST_CANDIDATES_NAMED = 16,
+	MOST_PORTS = 255,
+};
+
+/* Asks each device for the id, which is far cheaper than dumping its table. */
+static enum status fetch_by_id(const struct call *call, const struct query *query, uint64_t id)
+{
+	const enum source source = table_source(query->table);
+	enum status status =
+		session_refresh(call->session, SOURCE_BIT(SOURCE_DEV), NULL, call->error);
+	struct text keys = {};
+
+	vector_each(host, &call->session->model.hosts) {
+		vector_each(device, &(*host)->devices) {
+			const uint64_t ports = attr_number_or(row_attrs((*device)->row),
+							      RDMA_NLDEV_ATTR_PORT_INDEX, 0);
+
+			if (status || !query_wants_device(query, *device))
+				continue;
+			text_truncate(&keys, 0);
+			text_add_bytes(&keys, &id, sizeof(id));
+			for (uint64_t port = 1;
+			     source == SOURCE_QP && id <= 1 && port <= ports && port <= MOST_PORTS;
+			     port++)
+				text_add_bytes(&keys, &(uint64_t){ management_qp_key(id, port) },
+					       sizeof(id));
+			session_fetch(call->session, *device, source, bytes_of(&keys));
+		}
+	}
+	text_free(&keys);
+	return status ?: session_await(call->session, call->error);
+}
+
+static enum status explain_ambiguity(const struct call *call, const struct listing *found)
+{
+	const struct table *table = found->table;
+	struct text candidates = {};
+	struct arena scratch = {};
+
+	for (size_t index = 0; index < found->rows.count && index < MOST_CANDIDATES_NAMED;
+	     index++) {
+		const struct row *row = found->rows.items[index];
+		const bool has_port =
+			table_field(table, "link") && field_value(&port_field, row, &scratch).kind;
+
+		text_add(&candidates, "\n ");
+		if (call->session->model.hosts.count > 1)
+			text_printf(&candidates, " host=%s", row->scope->host->name);
+		if (row->scope->name)
+			text_printf(&candidates, " dev=%s", row->scope->name);
+		if (has_port)
+			text_printf(&candidates, " link=%s",
+				    field_value(&link_field, row, &scratch).text);
+	}
+	error_set(call->error, "%s %s is ambiguous; add the filter of the one that you mean:%s",
+		  table->name, call->arguments.items[1], text_string(&candidates));
+	text_free(&candidates);
+	arena_free(&scratch);
+	return STATUS_USAGE;
+}
+
+static enum status show_row(const struct call *call, struct row *row)
+{
+	const source_set needs = detail_needs(row);
+	const char *filter = row->scope->name ? "ifname" : NULL;
+	struct query device;
+	struct detail detail;
+	struct caveats caveats;
+	enum status status;
+
+	query_parse(
+		&device, row->table,
+		(struct words){ (const char *const[]){ filter, row->scope->name }, filter ? 2 : 0 },
+		call->error);
+	session_fetch_links(call->session, row);
+	status = session_await(call->session, call->error) ?:
+			 session_refresh(call->session, needs | SOURCE_BIT(SOURCE_LOG), &device,
+					 call->error);
+	if (!status) {
+		detail_make(&detail, row);
+		call->frontend->detail(call->frontend->context, &detail);
+		detail_free(&detail);
+		/* The object is whole without its log, which takes a privilege. */
+		session_caveats(call->session, SOURCE_BIT(SOURCE_LOG), NULL, &caveats);
+		if (caveats.all.count && !row->scope->host->trouble)
+			call->frontend->warning(call->frontend->context, caveats.all.items[0].text);
+		caveats_free(&caveats);
+		status = call_report_caveats(call, needs, &device);
+	}
+	query_free(&device);
+	return status;
+}
+
+static enum status find_and_show(const struct call *call, const struct query *query, bool by_id,
+				 uint64_t id)
+{
+	const source_set needs = query_needs(query, COLUMNS_TEXT);
+	const source_set unfetched = by_id ? needs & ~query->table->needs : needs;
+	const bool was_fetched = by_id && !session_is_replay(call->session);
+	enum status status = by_id ? fetch_by_id(call, query, id) : STATUS_OK;
+	struct listing found;
+
+	status = status ?:
+			  session_refresh(call->session,
+					  query->filters.count > 1 || !by_id ? unfetched : 0, query,
+					  call->error);
+	if (status)
+		return status;
+	session_list(call->session, query, COLUMNS_TEXT, &found);
+	if (found.rows.count == 1)
+		status = show_row(call, found.rows.items[0]);
+	else if (found.rows.count)
+		status = explain_ambiguity(call, &found);
+	else if (!session_is_whole(call->session, was_fetched ? SOURCE_BIT(SOURCE_DEV) : needs,
+				   query))
+		status = call_report_caveats(call, was_fetched ? SOURCE_BIT(SOURCE_DEV) : needs,
+					     query);
+	else
+		status = fail(call->error, STATUS_UNAVAILABLE,
+			      "there is no %s %s%s; '%s' lists those there are", query->table->name,
+			      call->arguments.items[1],
+			      query->filters.count > 1 ? " that passes the filters" : "",
+			      query->table->name);
+	listing_free(&found);
+	return status;
+}
+
+enum status run_show(const struct call *call)
+{
+	const char *id = call->arguments.items[1];
+	const struct table *table;
+	enum status status = parse_table_name(call->arguments.items[0], &table, call->error);
+	struct query query;
+	uint64_t number = 0;
+	bool by_id;
+
+	if (status)
+		return status;
+	if (!table->id)
+		return fail(call->error, STATUS_USAGE,
+			    "the rows of %s have no id; filter '%s' instead", table->name,
+			    table->name);
+	by_id = table_source(table) < SOURCE_COUNT && sources[table_source(table)].id_attr;
+	if (by_id && !parse_number(id, &number))
+		return fail(call->error, STATUS_USAGE,
+			    "the id of a %s is its %s, a number, not '%s'", table->name, table->id,
+			    id);
+	query = (struct query){ .table = table, .limit = SIZE_MAX };
+	status =
+		query_extend(&query, (struct words){ (const char *const[]){ table->id, "=", id }, 3 }, call->error) ?:
+			query_extend(&query, words_after(call->arguments, 2), call->error);
+	if (!status && (query_has_clauses(&query) || query.limit != SIZE_MAX))
+		status = call_usage_error(call);
+	status = status ?: find_and_show(call, &query, by_id, number);
+	query_free(&query);
+	return status;
+}

@@ -1,0 +1,315 @@
+#include "log/decoder.h"
+
+#include <string.h>
+
+#include "log/handlers.h"
+#include "log/record.h"
+#include "log/rules.h"
+
+enum {
+	/* An open message is given up after so many lines that are not its own. */
+	MOST_INTERLEAVED_LINES = 32,
+	MOST_ASSEMBLED_LINES = 4096,
+	MOST_HELD_MESSAGES = 512,
+	/* How far back `if context` looks when the rule names no unit. */
+	CONTEXT_LINES = 16,
+};
+
+struct decoder {
+	message_handler *emit;
+	void *context;
+	VECTOR(struct draft *) held;
+	VECTOR(struct draft *) spare;
+	struct map memory;
+	rule_list candidates;
+	int64_t line_number;
+	int64_t last_seq;
+};
+
+/* What the rules made of one line. */
+struct reading {
+	const char *text;
+	size_t length;
+	const char *tagged_as;
+	const char *weakly_tagged_as;
+	const struct rule *rule;
+	struct match match;
+	struct draft *joins;
+};
+
+struct decoder *decoder_create(message_handler *emit, void *context)
+{
+	struct decoder *decoder = allocate(sizeof(*decoder));
+
+	decoder->emit = emit;
+	decoder->context = context;
+	decoder->last_seq = UNKNOWN;
+	return decoder;
+}
+
+static const char *keep(struct draft *draft, const char *string)
+{
+	return string ? arena_string(&draft->arena, string) : NULL;
+}
+
+static struct draft *new_draft(struct decoder *decoder, const struct log_message *line)
+{
+	struct draft *draft = decoder->spare.count ? decoder->spare.items[--decoder->spare.count] :
+						     allocate(sizeof(*draft));
+
+	draft_reset(draft);
+	draft->memory = &decoder->memory;
+	draft->message = *line;
+	draft->message.host = keep(draft, line->host);
+	draft->message.time = keep(draft, line->time);
+	text_add(&draft->text, line->text ?: "");
+	return draft;
+}
+
+static void close_draft(struct draft *draft)
+{
+	if (draft->open_for)
+		draft->open_for->finish(draft);
+	draft->open_for = NULL;
+}
+
+static void emit_ready(struct decoder *decoder)
+{
+	size_t ready = 0;
+
+	if (decoder->held.count > MOST_HELD_MESSAGES)
+		close_draft(decoder->held.items[0]);
+	for (; ready < decoder->held.count && !decoder->held.items[ready]->open_for; ready++) {
+		struct draft *draft = decoder->held.items[ready];
+
+		draft->message.text = draft->message.lost ? NULL : text_string(&draft->text);
+		if (draft->message.family && !draft->message.gravity &&
+		    draft->message.level != UNKNOWN && draft->message.level <= LEVEL_ERR)
+			draft->message.gravity = FAILURE;
+		draft->message.table = draft->table.length ? draft->table.bytes : NULL;
+		draft->message.decoded = draft->decoded.items;
+		draft->message.decoded_count = draft->decoded.count;
+		decoder->emit(decoder->context, &draft->message);
+		vector_push(&decoder->spare, draft);
+	}
+	decoder->held.count -= ready;
+	if (ready && decoder->held.count)
+		memmove(decoder->held.items, decoder->held.items + ready,
+			decoder->held.count * sizeof(struct draft *));
+}
+
+static bool same_host(const struct draft *left, const struct draft *right)
+{
+	return strcmp(left->message.host ?: "", right->message.host ?: "") == 0;
+}
+
+/* The oldest open message that takes the line: two dumps that overlap fill in order. */
+static struct draft *find_open(const struct decoder *decoder, const struct draft *line,
+			       const struct rule *rule, const struct match *match)
+{
+	vector_each(held, &decoder->held) {
+		if ((*held)->open_for == rule->handler && same_host(*held, line) &&
+		    (!match || !rule->handler->accepts || rule->handler->accepts(*held, match)))
+			return *held;
+	}
+	return NULL;
+}
+
+/* A family's last line, or its last about a unit such as "nvme0". */
+static const char *context_key(struct draft *draft, const char *family, const struct match *match)
+{
+	const struct capture_value *unit = match ? match_value(match, "_unit") : NULL;
+	struct text key = {};
+
+	text_add(&key, draft->message.host ?: "");
+	text_add_char(&key, '\n');
+	text_add(&key, family);
+	text_add_item(&key, "\n", unit ? unit->text : "");
+	return text_finish(&key, &draft->arena);
+}
+
+static bool has_context(const struct decoder *decoder, struct draft *draft, const struct rule *rule,
+			const struct match *match)
+{
+	int64_t line_number;
+
+	return draft_recall(draft, context_key(draft, rule->family, match), &line_number) &&
+	       (match_value(match, "_unit") || decoder->line_number - line_number <= CONTEXT_LINES);
+}
+
+static void note_context(const struct decoder *decoder, struct draft *draft,
+			 const struct rule *rule, const struct match *match)
+{
+	if (rule->condition == IF_CONTEXT)
+		return;
+	draft_remember(draft, context_key(draft, rule->family, NULL), decoder->line_number);
+	if (match_value(match, "_unit"))
+		draft_remember(draft, context_key(draft, rule->family, match),
+			       decoder->line_number);
+}
+
+static bool try_pattern(const struct decoder *decoder, struct draft *draft, struct rule *rule,
+			const struct reading *reading, struct match *match)
+{
+	return pattern_match(&rule->pattern, reading->text, reading->length, match,
+			     &draft->arena) &&
+	       (rule->condition != IF_CONTEXT || has_context(decoder, draft, rule, match));
+}
+
+static void read_tags(struct decoder *decoder, struct draft *draft, struct reading *reading)
+{
+	vector_each(candidate, &decoder->candidates) {
+		struct rule *tag = *candidate;
+		const char **family =
+			tag->role == ROLE_TAG ? &reading->tagged_as : &reading->weakly_tagged_as;
+		struct match match;
+
+		if (tag->role == ROLE_RULE || !try_pattern(decoder, draft, tag, reading, &match))
+			continue;
+		*family = *family ?: tag->family;
+		draft_take_match(draft, &match);
+		note_context(decoder, draft, tag, &match);
+	}
+}
+
+static bool is_tagged_as(const struct reading *reading, const char *family)
+{
+	return (reading->tagged_as && strcmp(reading->tagged_as, family) == 0) ||
+	       (reading->weakly_tagged_as && strcmp(reading->weakly_tagged_as, family) == 0);
+}
+
+static void find_rule(struct decoder *decoder, struct draft *draft, struct reading *reading)
+{
+	vector_each(candidate, &decoder->candidates) {
+		struct rule *rule = *candidate;
+
+		if (rule->role != ROLE_RULE ||
+		    (rule->condition == IF_TAGGED && !is_tagged_as(reading, rule->family)) ||
+		    (rule->assembly == JOINS && !find_open(decoder, draft, rule, NULL)) ||
+		    !try_pattern(decoder, draft, rule, reading, &reading->match))
+			continue;
+		if (rule->assembly == JOINS || rule->assembly == GATHERS)
+			reading->joins = find_open(decoder, draft, rule, &reading->match);
+		if (rule->assembly == JOINS && !reading->joins)
+			continue;
+		reading->rule = rule;
+		note_context(decoder, draft, rule, &reading->match);
+		return;
+	}
+}
+
+static void apply_rule(struct draft *draft, const struct rule *rule, const struct match *match)
+{
+	vector_push(&draft->lines, *match);
+	if (rule->fails)
+		draft->message.gravity = FAILURE;
+	if (rule->says)
+		draft_add(draft, (struct log_decoded){ .field = "summary", .meaning = rule->says });
+	vector_each(constant, &rule->constants)
+		draft_add_named(draft, constant->field, constant->kind, constant->value, DECIMAL);
+	draft_take_match(draft, match);
+	if (rule->handler)
+		draft->open_for = rule->handler;
+	if (rule->assembly == STANDS_ALONE || draft->lines.count >= MOST_ASSEMBLED_LINES ||
+	    (rule->handler && rule->handler->is_whole && rule->handler->is_whole(draft)))
+		close_draft(draft);
+}
+
+static void join(struct draft *open, const struct draft *line, const struct reading *reading)
+{
+	struct capture_value *values =
+		arena_allocate(&open->arena, reading->match.count * sizeof(*values));
+	struct match match = reading->match;
+
+	for (size_t index = 0; index < match.count; index++) {
+		values[index] = match.values[index];
+		values[index].text = keep(open, values[index].text);
+	}
+	match.values = values;
+	text_add_item(&open->text, "\n", reading->text);
+	open->message.from_user_space |= line->message.from_user_space;
+	open->lines_since = 0;
+	apply_rule(open, reading->rule, &match);
+}
+
+static void decode(struct decoder *decoder, const struct log_message *line, size_t length)
+{
+	struct draft *draft = new_draft(decoder, line);
+	struct reading reading = { .text = line->text, .length = length };
+
+	read_tags(decoder, draft, &reading);
+	find_rule(decoder, draft, &reading);
+	if (reading.joins) {
+		join(reading.joins, draft, &reading);
+		vector_push(&decoder->spare, draft);
+		return;
+	}
+	draft->message.family = reading.rule	  ? reading.rule->family :
+				reading.tagged_as ?:
+						    reading.weakly_tagged_as;
+	if (reading.rule)
+		apply_rule(draft, reading.rule, &reading.match);
+	if (draft->message.family)
+		name_stray_errno(draft, line->text, reading.rule ? &reading.match : NULL);
+	vector_push(&decoder->held, draft);
+}
+
+static void note_loss(struct decoder *decoder, const struct log_message *line)
+{
+	struct log_message loss = blank_message;
+
+	if (line->seq == UNKNOWN)
+		return;
+	if (decoder->last_seq != UNKNOWN && line->seq > decoder->last_seq + 1) {
+		/* The rest of an open dump may be among the lost, and the next rows another's. */
+		decoder_flush(decoder);
+		loss.lost = (uint64_t)(line->seq - decoder->last_seq - 1);
+		loss.host = line->host;
+		decoder->emit(decoder->context, &loss);
+	}
+	decoder->last_seq = line->seq;
+}
+
+void decoder_feed(struct decoder *decoder, const struct log_message *line)
+{
+	const size_t length = strlen(line->text);
+
+	note_loss(decoder, line);
+	decoder->line_number++;
+	rules_screen(line->text, length, &decoder->candidates);
+	vector_each(held, &decoder->held) {
+		if ((*held)->open_for && ++(*held)->lines_since > MOST_INTERLEAVED_LINES)
+			close_draft(*held);
+	}
+	if (!decoder->candidates.count && !decoder->held.count) {
+		decoder->emit(decoder->context, line);
+		return;
+	}
+	decode(decoder, line, length);
+	emit_ready(decoder);
+}
+
+bool decoder_is_holding(const struct decoder *decoder)
+{
+	return decoder->held.count > 0;
+}
+
+void decoder_flush(struct decoder *decoder)
+{
+	vector_each(held, &decoder->held)
+		close_draft(*held);
+	emit_ready(decoder);
+}
+
+void decoder_destroy(struct decoder *decoder)
+{
+	vector_each(draft, &decoder->held)
+		draft_free(*draft);
+	vector_each(draft, &decoder->spare)
+		draft_free(*draft);
+	vector_free(&decoder->held);
+	vector_free(&decoder->spare);
+	vector_free(&decoder->candidates);
+	map_free_values(&decoder->memory);
+	free(decoder);
+}

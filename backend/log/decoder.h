@@ -1,0 +1,18 @@
+/* Turns one log's lines into decoded messages, in order, assembling those that span lines. */
+#pragma once
+
+#include <rdmascope/log.h>
+
+struct decoder;
+
+/* The message is valid only during the call. */
+typedef void message_handler(void *context, const struct log_message *message);
+
+struct decoder *decoder_create(message_handler *emit, void *context);
+/* Takes a line's text and what its prefix said. A jump in sequence numbers becomes a loss. */
+void decoder_feed(struct decoder *decoder, const struct log_message *line);
+/* Whether messages are held back behind one that may get more lines. */
+bool decoder_is_holding(const struct decoder *decoder);
+/* Gives up waiting for more lines. */
+void decoder_flush(struct decoder *decoder);
+void decoder_destroy(struct decoder *decoder);

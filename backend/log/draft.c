@@ -1,0 +1,219 @@
+#include "log/draft.h"
+
+#include <string.h>
+
+enum {
+	MOST_MEMORIES = 65536
+};
+
+bool match_number(const struct match *match, const char *name, uint64_t *number)
+{
+	const struct capture_value *value = match_value(match, name);
+
+	if (!value || value->form == NOT_A_NUMBER)
+		return false;
+	*number = value->number;
+	return true;
+}
+
+bool draft_number(const struct draft *draft, const char *name, uint64_t *number)
+{
+	vector_each(line, &draft->lines) {
+		if (match_number(line, name, number))
+			return true;
+	}
+	return false;
+}
+
+const char *draft_text(const struct draft *draft, const char *name)
+{
+	vector_each(line, &draft->lines) {
+		const struct capture_value *value = match_value(line, name);
+
+		if (value)
+			return value->text;
+	}
+	return NULL;
+}
+
+void draft_add(struct draft *draft, struct log_decoded decoded)
+{
+	vector_push(&draft->decoded, decoded);
+}
+
+static void weigh(struct log_message *message, const char *kind, const struct name *entry)
+{
+	if (!entry || !entry->value)
+		return;
+	if (strcmp(kind, "wc_status") == 0)
+		message->gravity = strcmp(entry->name, "WR_FLUSH_ERR") == 0 ? FLUSH : FAILURE;
+	else if (strcmp(kind, "errno") == 0 && message->gravity == ROUTINE)
+		message->gravity = FAILURE;
+}
+
+void draft_add_named(struct draft *draft, const char *field, const char *kind, uint64_t number,
+		     enum number_form form)
+{
+	const struct names *names = names_get(kind);
+	const bool negated = strcmp(kind, "errno") == 0 && (int64_t)number < 0;
+	const struct name *entry = names_by_value(names, negated ? -number : number);
+	struct log_decoded decoded = { .field = field, .form = form, .number = number };
+
+	weigh(&draft->message, kind, entry);
+	if (entry) {
+		decoded.name = entry->name;
+		decoded.meaning = entry->meaning;
+	} else if (names->flags && number) {
+		struct text flags = {};
+
+		text_add_name(&flags, names, number);
+		decoded.name = text_finish(&flags, &draft->arena);
+	}
+	draft_add(draft, decoded);
+}
+
+static bool take_own_field(struct log_message *message, const struct capture_value *value)
+{
+	const bool is_id = value->form != NOT_A_NUMBER && value->number <= UINT32_MAX;
+	const int64_t id = is_id ? (int64_t)value->number : UNKNOWN;
+
+	if (strcmp(value->name, "lqpn") == 0)
+		message->lqpn = id;
+	else if (strcmp(value->name, "mr_index") == 0)
+		message->mr_index = id;
+	else if (strcmp(value->name, "cm_idn") == 0)
+		message->cm_idn = id;
+	else if (strcmp(value->name, "ifname") == 0)
+		message->ifname = value->text;
+	else if (strcmp(value->name, "peer") == 0)
+		message->peer = value->text;
+	else
+		return false;
+	return true;
+}
+
+void draft_take_match(struct draft *draft, const struct match *match)
+{
+	for (const struct capture_value *value = match->values;
+	     value < match->values + match->count; value++) {
+		if (value->name[0] == '_' || take_own_field(&draft->message, value))
+			continue;
+		if (value->form == NOT_A_NUMBER)
+			draft_add(draft, (struct log_decoded){ .field = value->name,
+							       .text = value->text });
+		else if (value->kind)
+			draft_add_named(draft, value->name, value->kind, value->number,
+					value->form);
+		else
+			draft_add(draft, (struct log_decoded){ .field = value->name,
+							       .form = value->form,
+							       .number = value->number });
+	}
+}
+
+void draft_remember(struct draft *draft, const char *key, int64_t number)
+{
+	int64_t *slot = map_get(draft->memory, hash_string(key));
+
+	if (!slot) {
+		if (draft->memory->count >= MOST_MEMORIES)
+			map_free_values(draft->memory);
+		slot = allocate(sizeof(*slot));
+		map_put(draft->memory, hash_string(key), slot);
+	}
+	*slot = number;
+}
+
+bool draft_recall(const struct draft *draft, const char *key, int64_t *number)
+{
+	const int64_t *slot = map_get(draft->memory, hash_string(key));
+
+	if (slot)
+		*number = *slot;
+	return slot != NULL;
+}
+
+void draft_forget(struct draft *draft, const char *key)
+{
+	free(map_remove(draft->memory, hash_string(key)));
+}
+
+/* With `out` NULL it only measures. */
+static size_t move_strings(const char **const *strings, size_t count, char *out)
+{
+	size_t used = 0;
+
+	for (size_t index = 0; index < count; index++) {
+		const char **string = strings[index];
+		const size_t size = *string ? strlen(*string) + 1 : 0;
+
+		if (size && out)
+			*string = memcpy(out + used, *string, size);
+		used += size;
+	}
+	return used;
+}
+
+static size_t move_message_strings(struct log_message *message, char *out)
+{
+	const char **const strings[] = { &message->text,   &message->host, &message->time,
+					 &message->ifname, &message->peer, &message->table };
+
+	return move_strings(strings, ARRAY_SIZE(strings), out);
+}
+
+static size_t move_decoded_strings(struct log_decoded *decoded, char *out)
+{
+	const char **const strings[] = { &decoded->field, &decoded->text, &decoded->name,
+					 &decoded->meaning };
+
+	return move_strings(strings, ARRAY_SIZE(strings), out);
+}
+
+struct log_message *message_pack(const struct log_message *message)
+{
+	const size_t fixed = sizeof(*message) + message->decoded_count * sizeof(*message->decoded);
+	struct log_message measured = *message;
+	size_t size = fixed + move_message_strings(&measured, NULL);
+	struct log_decoded *decoded;
+	struct log_message *packed;
+	char *out;
+
+	for (size_t index = 0; index < message->decoded_count; index++) {
+		struct log_decoded item = message->decoded[index];
+
+		size += move_decoded_strings(&item, NULL);
+	}
+	packed = reallocate(NULL, 1, size);
+	decoded = (struct log_decoded *)(packed + 1);
+	*packed = *message;
+	packed->decoded = decoded;
+	out = (char *)packed + fixed;
+	out += move_message_strings(packed, out);
+	for (size_t index = 0; index < message->decoded_count; index++) {
+		decoded[index] = message->decoded[index];
+		out += move_decoded_strings(&decoded[index], out);
+	}
+	return packed;
+}
+
+void draft_reset(struct draft *draft)
+{
+	arena_reset(&draft->arena);
+	draft->lines.count = 0;
+	draft->decoded.count = 0;
+	text_truncate(&draft->text, 0);
+	text_truncate(&draft->table, 0);
+	draft->open_for = NULL;
+	draft->lines_since = 0;
+}
+
+void draft_free(struct draft *draft)
+{
+	arena_free(&draft->arena);
+	vector_free(&draft->lines);
+	vector_free(&draft->decoded);
+	text_free(&draft->text);
+	text_free(&draft->table);
+	free(draft);
+}

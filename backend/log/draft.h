@@ -1,0 +1,51 @@
+/* A message while it is being decoded: what the handlers that rules name work on. */
+#pragma once
+
+#include "base/map.h"
+#include "log/pattern.h"
+
+struct draft {
+	struct arena arena; /* for any string that the message is to hold */
+	struct log_message message;
+	VECTOR(struct match) lines; /* what the rule of each of its lines matched */
+	VECTOR(struct log_decoded) decoded;
+	struct text text;
+	struct text table;
+	struct map *memory; /* the decoder's; see draft_remember() */
+
+	/* While more lines may join it. */
+	const struct log_handler *open_for;
+	unsigned int lines_since; /* other lines since its last */
+};
+
+struct log_handler {
+	const char *name;
+	/* Adds what takes logic to work out. An assembled message may lack lines. */
+	void (*finish)(struct draft *draft);
+	/* Optional, for assembly: whether a line belongs to the open message. */
+	bool (*accepts)(const struct draft *draft, const struct match *line);
+	/* Optional, for assembly: whether no more lines are to come. */
+	bool (*is_whole)(const struct draft *draft);
+};
+
+bool match_number(const struct match *match, const char *name, uint64_t *number);
+/* The first value of that name in any of the lines. */
+bool draft_number(const struct draft *draft, const char *name, uint64_t *number);
+const char *draft_text(const struct draft *draft, const char *name);
+
+void draft_add(struct draft *draft, struct log_decoded decoded);
+/* Adds a number with its name and meaning from a table; one that is not there stays a number. */
+void draft_add_named(struct draft *draft, const char *field, const char *kind, uint64_t number,
+		     enum number_form form);
+/* Sets the message's own fields from a match, and adds the other values as decoded. */
+void draft_take_match(struct draft *draft, const struct match *match);
+
+/* Keeps a number for later messages of the same log. Old ones are forgotten past a bound. */
+void draft_remember(struct draft *draft, const char *key, int64_t number);
+bool draft_recall(const struct draft *draft, const char *key, int64_t *number);
+void draft_forget(struct draft *draft, const char *key);
+
+/* The finished message in one block, for free(). */
+struct log_message *message_pack(const struct log_message *message);
+void draft_reset(struct draft *draft);
+void draft_free(struct draft *draft);

@@ -1,0 +1,73 @@
+#include "log/record.h"
+
+#include <ctype.h>
+#include <string.h>
+
+const struct log_message blank_message = {
+	.seq = UNKNOWN,
+	.uptime = UNKNOWN,
+	.wall = UNKNOWN,
+	.level = UNKNOWN,
+	.lqpn = UNKNOWN,
+	.mr_index = UNKNOWN,
+	.cm_idn = UNKNOWN,
+};
+
+void record_set_priority(struct log_message *message, uint64_t priority)
+{
+	message->level = (int)(priority & 7);
+	/* The kernel keeps facility 0 for itself. */
+	message->from_user_space = priority >> 3 != 0;
+}
+
+static bool take_number(char **cursor, int64_t *number)
+{
+	/* Few enough that microseconds still fit as nanoseconds. */
+	const size_t most_digits = 15;
+	const size_t digits = strspn(*cursor, "0123456789");
+
+	if (!digits || digits > most_digits || (*cursor)[digits] != ',')
+		return false;
+	*number = strtoll(*cursor, NULL, 10);
+	*cursor += digits + 1;
+	return true;
+}
+
+static void unescape(char *text)
+{
+	char *out = strchr(text, '\\');
+
+	if (!out)
+		return;
+	for (const char *in = out; *in; out++) {
+		const bool escape = in[0] == '\\' && in[1] == 'x' &&
+				    isxdigit((unsigned char)in[2]) &&
+				    isxdigit((unsigned char)in[3]) && !starts_with(in, "\\x00");
+
+		*out = (char)(escape ? strtol((char[]){ in[2], in[3], '\0' }, NULL, 16) : *in);
+		in += escape ? 4 : 1;
+	}
+	*out = '\0';
+}
+
+bool record_parse(char *record, struct log_message *message)
+{
+	int64_t priority;
+	int64_t seq;
+	int64_t microseconds;
+	char *text;
+
+	if (!take_number(&record, &priority) || !take_number(&record, &seq) ||
+	    !take_number(&record, &microseconds))
+		return false;
+	text = record + strcspn(record, "; \n");
+	if (*text++ != ';')
+		return false;
+	text[strcspn(text, "\n")] = '\0';
+	unescape(text);
+	record_set_priority(message, (uint64_t)priority);
+	message->seq = seq;
+	message->uptime = microseconds * MICROSECOND;
+	message->text = text;
+	return true;
+}

@@ -1,0 +1,178 @@
+#include "log/rules.h"
+
+#include <string.h>
+
+#include "base/embedded.h"
+#include "log/handlers.h"
+
+enum {
+	INDEX_BITS = 14
+};
+
+/* Rules are found by the start of their literal text, so a line costs one look-up per byte. */
+static struct {
+	struct arena arena;
+	rule_list rules;
+	uint16_t first[1 << INDEX_BITS]; /* rule numbers, counted from 1 */
+	VECTOR(uint16_t) next;
+	rule_list unindexed;
+} book;
+
+static size_t bucket_of(const char *text)
+{
+	uint32_t gram;
+
+	_Static_assert(sizeof(gram) == SHORTEST_LITERAL, "the index reads one literal's worth");
+	memcpy(&gram, text, sizeof(gram));
+	return gram * UINT32_C(0x9e3779b1) >> (32 - INDEX_BITS);
+}
+
+static void add_rule(const struct data_reader *reader, const char *family, enum rule_role role,
+		     const char *source)
+{
+	struct rule *rule = arena_allocate(&book.arena, sizeof(*rule));
+
+	if (!family)
+		data_bug(reader, "'family NAME' must come first");
+	*rule = (struct rule){ .file = reader->file->path,
+			       .line_number = reader->line_number,
+			       .family = family,
+			       .role = role };
+	pattern_init(&rule->pattern, source, &book.arena);
+	vector_push(&book.rules, rule);
+	vector_push(&book.next, 0);
+	if (rule->pattern.literal_length < SHORTEST_LITERAL) {
+		vector_push(&book.unindexed, rule);
+	} else {
+		uint16_t *first = &book.first[bucket_of(rule->pattern.literal)];
+
+		vector_last(&book.next) = *first;
+		*first = (uint16_t)book.rules.count;
+	}
+}
+
+static void add_constant(const struct data_reader *reader, struct rule *rule, char *line)
+{
+	const char *field = data_next_word(&line);
+	const char *kind = data_next_word(&line);
+	const struct names *names = names_find(kind);
+	const struct name *entry = names ? names_by_name(names, line) : NULL;
+
+	if (!entry)
+		data_bug(reader, "expected 'means FIELD KIND NAME' with a known kind and name");
+	vector_push(&rule->constants, (struct rule_constant){ field, kind, entry->value });
+}
+
+static void add_sample_line(struct rule *rule, const char *line)
+{
+	if (!rule->samples.count || vector_last(&rule->samples).expectations)
+		vector_push(&rule->samples, (struct rule_sample){});
+	/* A leading | keeps the blanks after it. */
+	vector_push(&vector_last(&rule->samples).lines, line + (*line == '|'));
+}
+
+static void add_property(const struct data_reader *reader, struct rule *rule, const char *keyword,
+			 char *line)
+{
+	static const char *const assemblies[] = {
+		[STANDS_ALONE] = "call", [OPENS] = "opens", [JOINS] = "joins", [GATHERS] = "gathers"
+	};
+
+	for (enum rule_assembly assembly = 0; assembly < ARRAY_SIZE(assemblies); assembly++) {
+		if (strcmp(keyword, assemblies[assembly]) != 0)
+			continue;
+		rule->assembly = assembly;
+		rule->handler = log_handler_find(line);
+		if (!rule->handler)
+			data_bug(reader, "no handler has that name");
+		return;
+	}
+	if (strcmp(keyword, "if") == 0 && strcmp(line, "tagged") == 0)
+		rule->condition = IF_TAGGED;
+	else if (strcmp(keyword, "if") == 0 && strcmp(line, "context") == 0)
+		rule->condition = IF_CONTEXT;
+	else if (strcmp(keyword, "says") == 0)
+		rule->says = line;
+	else if (strcmp(keyword, "fails") == 0)
+		rule->fails = true;
+	else if (strcmp(keyword, "means") == 0)
+		add_constant(reader, rule, line);
+	else if (strcmp(keyword, "sample") == 0)
+		add_sample_line(rule, line);
+	else if (strcmp(keyword, "expect") == 0 && rule->samples.count &&
+		 !vector_last(&rule->samples).expectations)
+		vector_last(&rule->samples).expectations = line;
+	else
+		data_bug(reader, "unknown or misplaced keyword");
+}
+
+static void load(void)
+{
+	struct data_reader reader = { .folder = "backend/log/rules/" };
+	const char *family = NULL;
+	char *line;
+
+	while ((line = data_next_line(&reader, &book.arena))) {
+		const char *keyword = data_next_word(&line);
+
+		if (strcmp(keyword, "family") == 0)
+			family = line;
+		else if (strcmp(keyword, "rule") == 0)
+			add_rule(&reader, family, ROLE_RULE, line);
+		else if (strcmp(keyword, "tag") == 0)
+			add_rule(&reader, family, ROLE_TAG, line);
+		else if (strcmp(keyword, "weak-tag") == 0)
+			add_rule(&reader, family, ROLE_WEAK_TAG, line);
+		else if (book.rules.count)
+			add_property(&reader, vector_last(&book.rules), keyword, line);
+		else
+			data_bug(&reader, "expected 'family', 'tag' or 'rule'");
+	}
+}
+
+const rule_list *rules_all(void)
+{
+	if (!book.rules.count)
+		load();
+	return &book.rules;
+}
+
+static bool comes_before(const struct rule *left, const struct rule *right)
+{
+	return left->file == right->file ? left->line_number < right->line_number :
+					   strcmp(left->file, right->file) < 0;
+}
+
+static void add_in_order(rule_list *candidates, struct rule *rule)
+{
+	size_t place = candidates->count;
+
+	vector_each(candidate, candidates) {
+		if (*candidate == rule)
+			return;
+	}
+	vector_push(candidates, rule);
+	for (; place && comes_before(rule, candidates->items[place - 1]); place--)
+		candidates->items[place] = candidates->items[place - 1];
+	candidates->items[place] = rule;
+}
+
+void rules_screen(const char *text, size_t length, rule_list *candidates)
+{
+	const rule_list *rules = rules_all();
+
+	candidates->count = 0;
+	vector_each(rule, &book.unindexed)
+		vector_push(candidates, *rule);
+	for (size_t offset = 0; offset + SHORTEST_LITERAL <= length; offset++) {
+		for (size_t number = book.first[bucket_of(text + offset)]; number;
+		     number = book.next.items[number - 1]) {
+			struct rule *rule = rules->items[number - 1];
+			const struct pattern *pattern = &rule->pattern;
+
+			if (pattern->literal_length <= length - offset &&
+			    memcmp(text + offset, pattern->literal, pattern->literal_length) == 0)
+				add_in_order(candidates, rule);
+		}
+	}
+}

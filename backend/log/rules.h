@@ -1,0 +1,56 @@
+/* The rules of backend/log/rules/, loaded on first use. docs/log-rules.md has their syntax. */
+#pragma once
+
+#include "log/pattern.h"
+
+enum rule_role {
+	ROLE_RULE,
+	ROLE_TAG, /* only says whose line it is */
+	ROLE_WEAK_TAG, /* the same, unless another family claims the line */
+};
+
+enum rule_condition {
+	ALWAYS,
+	IF_TAGGED, /* a tag of its family matches the line too */
+	IF_CONTEXT, /* its family has spoken of the same unit, or just before */
+};
+
+enum rule_assembly {
+	STANDS_ALONE,
+	OPENS,
+	JOINS, /* matches only while its handler's message is open */
+	GATHERS, /* joins if it can, and otherwise opens */
+};
+
+/* A decoding that the wording itself implies. */
+struct rule_constant {
+	const char *field;
+	const char *kind;
+	uint64_t value;
+};
+
+struct rule_sample {
+	string_list lines;
+	char *expectations;
+};
+
+struct rule {
+	const char *file;
+	unsigned int line_number;
+	const char *family;
+	enum rule_role role;
+	struct pattern pattern;
+	enum rule_condition condition;
+	enum rule_assembly assembly;
+	const struct log_handler *handler;
+	const char *says;
+	bool fails;
+	VECTOR(struct rule_constant) constants;
+	VECTOR(struct rule_sample) samples;
+};
+
+typedef VECTOR(struct rule *) rule_list;
+
+const rule_list *rules_all(void);
+/* Replaces the list with the rules that could match the text, in the order of their files. */
+void rules_screen(const char *text, size_t length, rule_list *candidates);

@@ -1,0 +1,66 @@
+#include "model/joins.h"
+
+#include "model/tables.h"
+
+static bool cm_id_qp_number(const struct row *row, uint64_t *lqpn)
+{
+	return row->table == &cm_id_table &&
+	       attr_number(row_attrs(row), RDMA_NLDEV_ATTR_RES_LQPN, lqpn);
+}
+
+void joins_add(struct row *row)
+{
+	uint64_t number;
+
+	if (attr_number(row_attrs(row), RDMA_NLDEV_ATTR_RES_PID, &number)) {
+		struct row *thread = scope_row(&row->scope->host->own, SOURCE_THREAD, number);
+
+		if (thread && thread != row->thread) {
+			row_release(row->thread);
+			row->thread = row_hold(thread);
+		}
+	}
+	/* A cm_id keeps the number of a QP that is gone, so of two claims the newer is right. */
+	if (cm_id_qp_number(row, &number)) {
+		const struct row *rival = map_get(&row->scope->cm_id_by_qp, number);
+
+		if (!rival || rival->key < row->key)
+			map_put(&row->scope->cm_id_by_qp, number, row);
+	}
+}
+
+void joins_remove(struct row *row)
+{
+	uint64_t lqpn;
+
+	if (cm_id_qp_number(row, &lqpn) && map_get(&row->scope->cm_id_by_qp, lqpn) == row)
+		map_remove(&row->scope->cm_id_by_qp, lqpn);
+}
+
+bool row_pid(const struct row *row, uint64_t *pid)
+{
+	const char *status = attr_string(row_attrs(row->thread), ENTRY_PROC_STATUS);
+	const char *line = status ? strstr(status, "Tgid:") : NULL;
+
+	if (line)
+		*pid = strtoull(line + strlen("Tgid:"), NULL, 10);
+	return line != NULL;
+}
+
+static bool is_kernel_object(const struct row *row)
+{
+	return attr_string(row_attrs(row), RDMA_NLDEV_ATTR_RES_KERN_NAME) != NULL;
+}
+
+struct row *qp_cm_id(const struct row *qp)
+{
+	struct row *cm_id = qp->gone ? NULL : map_get(&qp->scope->cm_id_by_qp, qp->key);
+	uint64_t qp_pid;
+	uint64_t cm_id_pid;
+
+	/* The number may have passed to somebody else's QP. */
+	if (!cm_id || is_kernel_object(qp) != is_kernel_object(cm_id) ||
+	    (row_pid(qp, &qp_pid) && row_pid(cm_id, &cm_id_pid) && qp_pid != cm_id_pid))
+		return NULL;
+	return cm_id;
+}

@@ -1,0 +1,104 @@
+#include "model/keyframe.h"
+
+enum {
+	FULL_FRAME = 48 * 1024
+};
+
+struct writer {
+	const struct host *host;
+	frame_sink *write;
+	void *context;
+	struct text payload;
+};
+
+static void write_frame(struct writer *writer, struct frame_header header)
+{
+	struct text frame = {};
+
+	header.time = header.time ?: writer->host->now;
+	frame_put(&frame, header, bytes_of(&writer->payload));
+	writer->write(writer->context, bytes_of(&frame));
+	text_truncate(&writer->payload, 0);
+	text_free(&frame);
+}
+
+static void write_store(struct writer *writer, const struct scope *scope, enum source source)
+{
+	struct frame_header header = { .type = FRAME_ENTRIES,
+				       .source = (uint16_t)source,
+				       .device = scope->device };
+	const struct store *store = &scope->stores[source];
+	row_list rows = {};
+
+	map_each(slot, &store->rows)
+		vector_push(&rows, slot->value);
+	/* Neighbours are alike, so they compress better in order. */
+	row_list_sort_by_key(&rows);
+	vector_each(row, &rows) {
+		/* Both samples, so that rates survive. */
+		if ((*row)->before)
+			entry_put(&writer->payload,
+				  &(struct entry){ (*row)->key, 0, blob_bytes((*row)->before) });
+		entry_put(&writer->payload,
+			  &(struct entry){ (*row)->key, (*row)->elapsed, row_attrs(*row) });
+		if (writer->payload.length >= FULL_FRAME || row == &vector_last(&rows))
+			write_frame(writer, header);
+	}
+	vector_free(&rows);
+	if (store->result == PHASE_NEVER)
+		return;
+	attr_put_number(&writer->payload, ATTR_PHASE, store->result);
+	attr_put_number(&writer->payload, ATTR_PERIOD, (uint64_t)store->period);
+	attr_put_string(&writer->payload, ATTR_MESSAGE, store->problem);
+	header.type = FRAME_REPORT;
+	header.time = store->swept;
+	write_frame(writer, header);
+}
+
+static void write_scope(struct writer *writer, const struct scope *scope)
+{
+	source_each(source, ALL_SOURCES)
+		write_store(writer, scope, source);
+	for (size_t reader = 0; reader < ARRAY_SIZE(scope->stalled_for); reader++) {
+		if (!scope->stalled_for[reader])
+			continue;
+		attr_put_number(&writer->payload, ATTR_PHASE, PHASE_STALLED);
+		attr_put_number(&writer->payload, ATTR_ELAPSED,
+				(uint64_t)scope->stalled_for[reader]);
+		write_frame(writer,
+			    (struct frame_header){ .type = FRAME_REPORT,
+						   .source = (uint16_t)scope->stalled_in[reader],
+						   .device = scope->device });
+	}
+}
+
+static void write_log(const struct writer *writer)
+{
+	array_each(half, writer->host->log_frames) {
+		struct bytes rest = bytes_of(half);
+		const char *start = rest.data;
+		struct frame frame;
+
+		for (; frame_next(&rest, &frame) == FRAME_READ; start = rest.data)
+			writer->write(writer->context,
+				      (struct bytes){ start, (size_t)(rest.data - start) });
+	}
+}
+
+void host_write_keyframe(const struct host *host, bool with_log, frame_sink *write, void *context)
+{
+	struct writer writer = { .host = host, .write = write, .context = context };
+
+	text_add_bytes(&writer.payload, host->hello.bytes, host->hello.length);
+	write_frame(&writer, (struct frame_header){ .type = FRAME_HELLO, .device = NO_DEVICE });
+	write_frame(&writer,
+		    (struct frame_header){ .type = FRAME_KEYFRAME_BEGIN, .device = NO_DEVICE });
+	write_scope(&writer, &host->own);
+	vector_each(device, &host->devices)
+		write_scope(&writer, *device);
+	if (with_log)
+		write_log(&writer);
+	write_frame(&writer,
+		    (struct frame_header){ .type = FRAME_KEYFRAME_END, .device = NO_DEVICE });
+	text_free(&writer.payload);
+}

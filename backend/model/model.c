@@ -1,0 +1,329 @@
+#include "model/model.h"
+
+#include <sys/param.h>
+
+#include "model/joins.h"
+#include "model/log_ring.h"
+#include "model/tables.h"
+
+/* Far enough from overflow that any two times in a frame can be added or subtracted. */
+static const nanoseconds latest_time = INT64_MAX / 4;
+
+static nanoseconds time_in(struct bytes attrs, uint16_t type)
+{
+	return (nanoseconds)MIN(attr_number_or(attrs, type, 0), (uint64_t)latest_time);
+}
+
+struct host *model_add_host(struct model *model)
+{
+	struct host *host = allocate(sizeof(*host));
+
+	host->model = model;
+	host->own = (struct scope){ .host = host, .device = NO_DEVICE };
+	host->now = 1;
+	host_log_start(host);
+	vector_push(&model->hosts, host);
+	return host;
+}
+
+void host_set_trouble(struct host *host, const char *trouble)
+{
+	string_replace(&host->trouble, trouble);
+	host->model->versions[SOURCE_DEV]++;
+}
+
+struct scope *host_device(const struct host *host, uint64_t index)
+{
+	vector_each(device, &host->devices) {
+		if ((*device)->device == index)
+			return *device;
+	}
+	return NULL;
+}
+
+struct row *scope_row(const struct scope *scope, enum source source, uint64_t key)
+{
+	return map_get(&scope->stores[source].rows, key);
+}
+
+static void gather_store(const struct store *store, row_list *rows)
+{
+	map_each(slot, &store->rows)
+		vector_push(rows, row_hold(slot->value));
+}
+
+void model_gather(struct model *model, enum source source, row_list *rows)
+{
+	vector_each(host, &model->hosts) {
+		gather_store(&(*host)->own.stores[source], rows);
+		vector_each(device, &(*host)->devices)
+			gather_store(&(*device)->stores[source], rows);
+	}
+}
+
+static void empty_scope(struct scope *scope)
+{
+	source_each(source, ALL_SOURCES) {
+		struct store *store = &scope->stores[source];
+
+		map_each(slot, &store->rows) {
+			((struct row *)slot->value)->gone = scope->host->now;
+			row_release(slot->value);
+		}
+		map_free(&store->rows);
+		string_replace(&store->problem, NULL);
+		scope->host->model->versions[source]++;
+	}
+	map_free(&scope->cm_id_by_qp);
+}
+
+static void retire_device(struct scope *device)
+{
+	struct host *host = device->host;
+	size_t kept = 0;
+
+	empty_scope(device);
+	vector_each(other, &host->devices) {
+		if (*other != device)
+			host->devices.items[kept++] = *other;
+	}
+	host->devices.count = kept;
+	vector_push(&host->former_devices, device);
+}
+
+/* A device's row lives in the host's store, and is the owner of a scope of its own. */
+static void track_device(struct host *host, struct row *row)
+{
+	if (row->scope == &host->own) {
+		row->scope = allocate(sizeof(*row->scope));
+		row->scope->host = host;
+		row->scope->device = (uint32_t)row->key;
+		row->scope->row = row_hold(row);
+		vector_push(&host->devices, row->scope);
+	}
+	row->scope->name = attr_string(row_attrs(row), RDMA_NLDEV_ATTR_DEV_NAME) ?: "?";
+}
+
+static void remove_row(struct scope *scope, enum source source, uint64_t key)
+{
+	struct row *row = map_remove(&scope->stores[source].rows, key);
+
+	if (!row)
+		return;
+	row->gone = scope->host->now;
+	joins_remove(row);
+	if (source == SOURCE_DEV)
+		retire_device(row->scope);
+	row_release(row);
+}
+
+static bool is_traffic(uint16_t attr)
+{
+	return attr == RDMA_NLDEV_ATTR_RES_SQ_PSN || attr == RDMA_NLDEV_ATTR_RES_RQ_PSN ||
+	       attr == RDMA_NLDEV_ATTR_DRIVER;
+}
+
+/* Moving packets is no change worth pointing out. */
+static bool differs_beyond_traffic(struct bytes before, struct bytes after)
+{
+	struct attr old = { .rest = before };
+
+	attr_each(new, after) {
+		if (!attr_next(&old) || old.type != new.type)
+			return true;
+		if (!is_traffic(new.type) &&
+		    (old.value.length != new.value.length ||
+		     memcmp(old.value.data, new.value.data, new.value.length) != 0))
+			return true;
+	}
+	return attr_next(&old);
+}
+
+static void update_row(struct row *row, const struct entry *entry)
+{
+	const struct bytes old = row_attrs(row);
+
+	free(row->before);
+	row->before = NULL;
+	row->elapsed = entry->elapsed;
+	if (old.length == entry->attrs.length &&
+	    memcmp(old.data, entry->attrs.data, old.length) == 0)
+		return;
+	if (!row->scope->host->in_keyframe && differs_beyond_traffic(old, entry->attrs))
+		row->changed = row->scope->host->now;
+	joins_remove(row);
+	row->before = row->attrs;
+	row->attrs = blob_make(entry->attrs);
+}
+
+/* An id that now names another creator's object was reused between two looks. */
+static bool is_another_object(const struct row *row, struct bytes attrs)
+{
+	static const uint16_t fixed_for_life[] = { RDMA_NLDEV_ATTR_RES_PID, RDMA_NLDEV_ATTR_RES_PDN,
+						   RDMA_NLDEV_ATTR_RES_TYPE };
+
+	if (row->table != &qp_table)
+		return false;
+	array_each(type, fixed_for_life) {
+		uint64_t old;
+		uint64_t new;
+
+		if (attr_number(row_attrs(row), *type, &old) && attr_number(attrs, *type, &new) &&
+		    old != new)
+			return true;
+	}
+	return false;
+}
+
+static void put_row(struct scope *scope, enum source source, const struct entry *entry)
+{
+	struct store *store = &scope->stores[source];
+	struct host *host = scope->host;
+	struct row *row = map_get(&store->rows, entry->key);
+
+	if (row && is_another_object(row, entry->attrs)) {
+		remove_row(scope, source, entry->key);
+		row = NULL;
+	}
+	if (row) {
+		update_row(row, entry);
+	} else {
+		row = row_make(table_of_source(source), scope, entry->attrs);
+		row->key = entry->key;
+		row->born = store->settled && !host->in_keyframe ? host->now : 0;
+		row->elapsed = host->in_keyframe ? entry->elapsed : 0;
+		map_put(&store->rows, entry->key, row);
+	}
+	row->keyframe = host->keyframe;
+	if (source == SOURCE_DEV)
+		track_device(host, row);
+	joins_add(row);
+}
+
+static void drop_rows_before_keyframe(struct scope *scope)
+{
+	source_each(source, ALL_SOURCES) {
+		VECTOR(uint64_t) stale = {};
+
+		map_each(slot, &scope->stores[source].rows) {
+			if (((struct row *)slot->value)->keyframe != scope->host->keyframe)
+				vector_push(&stale, slot->key);
+		}
+		vector_each(key, &stale)
+			remove_row(scope, source, *key);
+		vector_free(&stale);
+		scope->host->model->versions[source]++;
+	}
+}
+
+static void apply_hello(struct host *host, struct bytes attrs)
+{
+	text_truncate(&host->hello, 0);
+	text_add_bytes(&host->hello, attrs.data, attrs.length);
+	host->name = attr_string(bytes_of(&host->hello), ATTR_HOST_NAME) ?: "?";
+	host->clock_origin = time_in(attrs, ATTR_CLOCK_ORIGIN);
+	host->model->versions[SOURCE_DEV]++;
+}
+
+static void apply_report(struct scope *scope, enum source source, const struct frame *frame)
+{
+	const uint64_t phase = attr_number_or(frame->payload, ATTR_PHASE, PHASE_NEVER);
+	const enum reader reader = sources[source].reader;
+	struct store *store = &scope->stores[source];
+
+	scope->stalled_for[reader] =
+		phase == PHASE_STALLED ? time_in(frame->payload, ATTR_ELAPSED) : 0;
+	scope->stalled_in[reader] = source;
+	if (phase == PHASE_RUNNING) {
+		store->running = true;
+		store->progress = attr_number_or(frame->payload, ATTR_COUNT, 0);
+	} else if (phase == PHASE_COMPLETE || phase == PHASE_FAILED) {
+		store->result = (enum sweep_phase)phase;
+		store->running = false;
+		store->settled |= phase == PHASE_COMPLETE;
+		store->swept = MAX(0, MIN(frame->header.time, latest_time));
+		store->period = time_in(frame->payload, ATTR_PERIOD);
+		string_replace(&store->problem, attr_string(frame->payload, ATTR_MESSAGE));
+	}
+}
+
+static void apply_to_source(struct host *host, const struct frame *frame)
+{
+	const enum source source = frame->header.source;
+	struct bytes payload = frame->payload;
+	struct scope *scope;
+	struct entry entry;
+
+	if (source >= SOURCE_COUNT)
+		return;
+	scope = sources[source].reader == READER_DEVICE ? host_device(host, frame->header.device) :
+							  &host->own;
+	if (!scope)
+		return;
+	if (frame->header.type == FRAME_REPORT) {
+		apply_report(scope, source, frame);
+		return;
+	}
+	host->model->versions[source]++;
+	while (frame->header.type == FRAME_ENTRIES && source != SOURCE_LOG &&
+	       entry_next(&payload, &entry))
+		put_row(scope, source, &entry);
+	while (frame->header.type == FRAME_GONE &&
+	       bytes_read(&payload, &entry.key, sizeof(entry.key)))
+		remove_row(scope, source, entry.key);
+}
+
+void host_apply(struct host *host, const struct frame *frame)
+{
+	host->now = MAX(host->now, MIN(frame->header.time, latest_time));
+	switch (frame->header.type) {
+	case FRAME_HELLO:
+		apply_hello(host, frame->payload);
+		break;
+	case FRAME_KEYFRAME_BEGIN:
+		host->keyframe++;
+		host->in_keyframe = true;
+		break;
+	case FRAME_KEYFRAME_END:
+		drop_rows_before_keyframe(&host->own);
+		vector_each(device, &host->devices)
+			drop_rows_before_keyframe(*device);
+		host->in_keyframe = false;
+		break;
+	case FRAME_ENTRIES:
+	case FRAME_GONE:
+	case FRAME_REPORT:
+		apply_to_source(host, frame);
+		break;
+	case FRAME_KMSG:
+		host_log_record(host, frame);
+		break;
+	default:
+		break;
+	}
+}
+
+static void host_free(struct host *host)
+{
+	while (host->devices.count)
+		retire_device(host->devices.items[0]);
+	empty_scope(&host->own);
+	vector_each(device, &host->former_devices) {
+		row_release((*device)->row);
+		free(*device);
+	}
+	vector_free(&host->devices);
+	vector_free(&host->former_devices);
+	host_log_stop(host);
+	text_free(&host->hello);
+	free(host->trouble);
+	free(host);
+}
+
+void model_free(struct model *model)
+{
+	model_log_free(model);
+	vector_each(host, &model->hosts)
+		host_free(*host);
+	vector_free(&model->hosts);
+}

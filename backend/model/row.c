@@ -1,0 +1,123 @@
+#include "model/tables.h"
+
+struct blob *blob_make(struct bytes bytes)
+{
+	struct blob *blob = reallocate(NULL, 1, sizeof(*blob) + bytes.length);
+
+	blob->length = (uint32_t)bytes.length;
+	if (bytes.length)
+		memcpy(blob->data, bytes.data, bytes.length);
+	return blob;
+}
+
+struct bytes blob_bytes(const struct blob *blob)
+{
+	return blob ? (struct bytes){ blob->data, blob->length } : (struct bytes){};
+}
+
+struct bytes row_attrs(const struct row *row)
+{
+	return blob_bytes(row && row->table != &log_table ? row->attrs : NULL);
+}
+
+struct row *row_make(const struct table *table, struct scope *scope, struct bytes attrs)
+{
+	struct row *row = allocate(sizeof(*row));
+
+	row->table = table;
+	row->scope = scope;
+	row->references = 1;
+	row->attrs = blob_make(attrs);
+	return row;
+}
+
+struct row *row_hold(struct row *row)
+{
+	if (row)
+		row->references++;
+	return row;
+}
+
+void row_release(struct row *row)
+{
+	while (row && !--row->references) {
+		struct row *thread = row->thread;
+
+		free(row->attrs);
+		free(row->before);
+		free(row);
+		row = thread;
+	}
+}
+
+void row_list_free(row_list *rows)
+{
+	vector_each(row, rows)
+		row_release(*row);
+	vector_free(rows);
+}
+
+static int by_key(const void *left, const void *right)
+{
+	const uint64_t left_key = (*(struct row *const *)left)->key;
+	const uint64_t right_key = (*(struct row *const *)right)->key;
+
+	return (left_key > right_key) - (left_key < right_key);
+}
+
+void row_list_sort_by_key(row_list *rows)
+{
+	if (rows->count)
+		qsort(rows->items, rows->count, sizeof(struct row *), by_key);
+}
+
+const struct table *row_table(const struct row *row)
+{
+	return row->table;
+}
+
+const struct log_message *row_message(const struct row *row)
+{
+	return row->table == &log_table ? row->message : NULL;
+}
+
+void text_add_row_title(struct text *text, const struct row *row)
+{
+	const struct field *id = row->table->id ? table_field(row->table, row->table->id) : NULL;
+	struct arena scratch = {};
+
+	text_add(text, row->table->name);
+	if (id) {
+		text_add_char(text, ' ');
+		text_add_value(text, id, field_value(id, row, &scratch), false);
+	}
+	if (id && id->type == FIELD_ID && row->scope && row->scope->name)
+		text_printf(text, " on %s", row->scope->name);
+	arena_free(&scratch);
+}
+
+bool row_is_gone(const struct row *row)
+{
+	return row->gone != 0;
+}
+
+bool row_has_failed(const struct row *row)
+{
+	const struct bytes attrs = row_attrs(row);
+	const uint64_t state = attr_number_or(attrs, RDMA_NLDEV_ATTR_RES_STATE, 0);
+
+	if (row->table == &qp_table)
+		return state == QP_STATE_ERR || state == QP_STATE_SQE;
+	return row->table == &port_table &&
+	       attr_number_or(attrs, RDMA_NLDEV_ATTR_PORT_STATE, 0) == PORT_STATE_DOWN;
+}
+
+nanoseconds row_age(const struct row *row)
+{
+	return row->born ? row->scope->host->now - row->born : NEVER;
+}
+
+nanoseconds row_unchanged_for(const struct row *row)
+{
+	return row->changed ? row->scope->host->now - row->changed : NEVER;
+}

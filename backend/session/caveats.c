@@ -1,0 +1,138 @@
+/* Says in words how the model falls short of the truth. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "session/session.h"
+
+static void add(struct caveats *caveats, enum caveat_kind kind, const char *text)
+{
+	vector_push(&caveats->all,
+		    (struct caveat){ .kind = kind, .text = arena_string(&caveats->arena, text) });
+}
+
+static bool check_stall(const struct scope *scope, enum reader reader, struct caveats *caveats)
+{
+	struct text text = {};
+
+	if (!scope->stalled_for[reader])
+		return false;
+	text_printf(&text, "%s is stale: a %s query has hung for ",
+		    scope->name ?: "the host's data", sources[scope->stalled_in[reader]].name);
+	text_add_duration(&text, scope->stalled_for[reader]);
+	text_add(&text, "; look in the kernel log for stuck firmware");
+	if (scope->name)
+		text_printf(&text, ", or use --exclude %s", scope->name);
+	add(caveats, CAVEAT_INCOMPLETE, text.bytes);
+	text_free(&text);
+	return true;
+}
+
+/* Returns whether the source is whole. */
+static bool check_store(const struct session *session, const struct scope *scope,
+			enum source source, struct caveats *caveats)
+{
+	const struct store *store = &scope->stores[source];
+	const bool more_to_come =
+		!session_is_replay(session) || !session_summarize(session).replay_ended;
+	const nanoseconds age = scope->host->now - store->swept;
+	const char *name = sources[source].name;
+	struct text text = {};
+
+	if (store->result == PHASE_COMPLETE) {
+		if (source != SOURCE_LOG && age > 2 * session->options->interval + SECOND)
+			caveats->age = MAX(caveats->age, age);
+		return true;
+	}
+	if (scope->name)
+		text_printf(&text, "%s: ", scope->name);
+	if (store->result == PHASE_FAILED && scope->name)
+		text_printf(&text, "the %s table is incomplete: ", name);
+	if (store->result == PHASE_FAILED)
+		text_add(&text, store->problem ?: "no reason was given");
+	else if (!more_to_come)
+		text_printf(&text, "the capture has no whole %s table; record for longer", name);
+	else if (store->running)
+		text_printf(&text, "loading the %s table: %" PRIu64 " so far", name,
+			    store->progress);
+	else
+		text_printf(&text, "loading the %s table", name);
+	add(caveats,
+	    store->result == PHASE_NEVER && more_to_come ? CAVEAT_LOADING : CAVEAT_INCOMPLETE,
+	    text.bytes);
+	text_free(&text);
+	return false;
+}
+
+static void check_scope(const struct session *session, const struct scope *scope,
+			enum reader reader, source_set needs, struct caveats *caveats)
+{
+	needs &= sources_read_by(reader);
+	if (!needs || check_stall(scope, reader, caveats))
+		return;
+	source_each(source, needs)
+		check_store(session, scope, source, caveats);
+}
+
+/* Returns false where there is no device to speak of. */
+static bool check_devices(const struct session *session, const struct host *host, source_set needs,
+			  const struct query *query, struct caveats *caveats)
+{
+	/* An empty list of devices is the whole truth; an empty list of their QPs is no answer. */
+	const bool lists_devices = query && query->table->needs == SOURCE_BIT(SOURCE_DEV);
+
+	if (!check_stall(&host->own, READER_SURVEY, caveats) &&
+	    check_store(session, &host->own, SOURCE_DEV, caveats) && !host->devices.count)
+		add(caveats, lists_devices ? CAVEAT_NOTICE : CAVEAT_INCOMPLETE,
+		    session->options->exclusions.count ?
+			    "no RDMA device is left; drop an --exclude, or load your adapter's "
+			    "driver" :
+			    "no RDMA device; load your adapter's driver, or add Soft-RoCE: rdma "
+			    "link add rxe0 type rxe netdev NETDEV");
+	vector_each(device, &host->devices) {
+		if (!query || query_wants_device(query, *device))
+			check_scope(session, *device, READER_DEVICE, needs, caveats);
+	}
+	return host->devices.count > 0;
+}
+
+void session_caveats(const struct session *session, uint32_t needs, const struct query *query,
+		     struct caveats *caveats)
+{
+	const source_set of_devices = sources_read_by(READER_DEVICE) | SOURCE_BIT(SOURCE_DEV);
+
+	*caveats = (struct caveats){};
+	vector_each(each, &session->model.hosts) {
+		const struct host *host = *each;
+		source_set of_host = needs;
+
+		if (host->trouble)
+			vector_push(&caveats->all,
+				    (struct caveat){ CAVEAT_INCOMPLETE,
+						     arena_string(&caveats->arena, host->trouble),
+						     true });
+		if (host->trouble && !session_is_replay(session))
+			continue;
+		if (needs & of_devices && !check_devices(session, host, needs, query, caveats))
+			of_host &= ~SOURCE_BIT(SOURCE_THREAD);
+		check_scope(session, &host->own, READER_FILES, of_host, caveats);
+		check_scope(session, &host->own, READER_LOG, of_host, caveats);
+	}
+}
+
+void caveats_free(struct caveats *caveats)
+{
+	vector_free(&caveats->all);
+	arena_free(&caveats->arena);
+}
+
+bool session_is_whole(const struct session *session, source_set needs, const struct query *query)
+{
+	struct caveats caveats;
+	bool whole = true;
+
+	session_caveats(session, needs, query, &caveats);
+	vector_each(caveat, &caveats.all)
+		whole &= caveat->kind == CAVEAT_NOTICE;
+	caveats_free(&caveats);
+	return whole;
+}

@@ -1,0 +1,164 @@
+#include "session/player.h"
+
+#include <sys/param.h>
+
+#include "base/embedded.h"
+#include "log/decoder.h"
+
+enum {
+	MOST_HOSTS = 4096
+};
+
+static void tell_trouble(struct player *player)
+{
+	struct text trouble = {};
+
+	if (player->damaged_blocks)
+		text_printf(&trouble, "%s: skipped %zu damaged block%s; what they held is missing",
+			    player->name, player->damaged_blocks,
+			    player->damaged_blocks == 1 ? "" : "s");
+	else if (player->ended && !player->finished_cleanly)
+		text_printf(&trouble, "%s was cut short; it is shown up to its last whole frame",
+			    player->name);
+	vector_each(host, &player->hosts) {
+		if (trouble.length)
+			host_set_trouble(host->host, trouble.bytes);
+		if (player->ended)
+			decoder_flush(host->host->decoder);
+	}
+	text_free(&trouble);
+}
+
+static void note_damage(struct player *player)
+{
+	player->damaged_blocks++;
+	vector_each(host, &player->hosts)
+		host->needs_keyframe = true;
+	tell_trouble(player);
+}
+
+static struct player_host *host_of_block(struct player *player)
+{
+	while (player->hosts.count <= player->header.host)
+		vector_push(&player->hosts,
+			    (struct player_host){ model_add_host(player->model), true });
+	return &player->hosts.items[player->header.host];
+}
+
+/* A keyframe repeats what the deltas have built, unless some of them were lost. */
+static bool is_wanted(struct player *player)
+{
+	struct player_host *host;
+
+	player->finished_cleanly = player->header.kind == BLOCK_LAST;
+	if (player->header.kind < BLOCK_KEYFRAME || player->header.kind > BLOCK_DELTA ||
+	    player->header.host >= MOST_HOSTS)
+		return false;
+	host = host_of_block(player);
+	if (player->header.kind == BLOCK_KEYFRAME_MORE)
+		return host->host->in_keyframe;
+	if (player->header.kind == BLOCK_DELTA) {
+		host->host->in_keyframe = false;
+		return true;
+	}
+	if (!host->needs_keyframe)
+		return false;
+	host->needs_keyframe = false;
+	return true;
+}
+
+static bool load_block(struct player *player)
+{
+	while (!player->unplayed.length && !player->ended) {
+		switch (capture_next(&player->capture, &player->header, &player->block)) {
+		case BLOCK_READ:
+			if (is_wanted(player))
+				player->unplayed = bytes_of(&player->block);
+			break;
+		case BLOCK_DAMAGED:
+			note_damage(player);
+			break;
+		case BLOCK_CUT_SHORT:
+		case BLOCK_END:
+			player->ended = true;
+			tell_trouble(player);
+			break;
+		}
+	}
+	return !player->ended;
+}
+
+enum status player_open(struct player *player, const char *path, struct model *model,
+			struct error *error)
+{
+	const struct embedded_file *demo = embedded_find("backend/session/demo/demo.capture");
+	enum status status;
+
+	*player = (struct player){ .model = model, .name = path ?: "the demo" };
+	status = path ? capture_open(&player->capture, path, error) :
+			capture_open_memory(
+				&player->capture,
+				demo ? (struct bytes){ (const char *)demo->bytes, demo->size } :
+				       (struct bytes){},
+				error);
+	if (status || load_block(player))
+		return status;
+	player_close(player);
+	return fail(error, STATUS_UNAVAILABLE,
+		    "%s holds no whole frame: it was cut short or damaged; record it again",
+		    player->name);
+}
+
+/* A keyframe is one instant, whatever the times of the observations in it. */
+static nanoseconds time_of(struct player *player, const struct frame *frame)
+{
+	const nanoseconds latest = MAX(0, MIN(player->header.wall, NEVER / 2));
+	const nanoseconds origin = host_of_block(player)->host->clock_origin;
+
+	if (player->header.kind != BLOCK_DELTA || frame->header.time > latest - origin)
+		return latest;
+	return origin + MAX(0, frame->header.time);
+}
+
+/* Drops the rest of a block that does not hold whole frames. */
+static bool peek_frame(struct player *player, struct frame *frame, struct bytes *after)
+{
+	*after = player->unplayed;
+	if (frame_next(after, frame) == FRAME_READ)
+		return true;
+	if (player->unplayed.length)
+		note_damage(player);
+	player->unplayed.length = 0;
+	return false;
+}
+
+nanoseconds player_next_time(struct player *player)
+{
+	struct frame frame;
+	struct bytes after;
+
+	while (load_block(player)) {
+		if (peek_frame(player, &frame, &after))
+			return time_of(player, &frame);
+	}
+	return NEVER;
+}
+
+void player_advance(struct player *player, nanoseconds wall)
+{
+	struct frame frame;
+	struct bytes after;
+
+	load_block(player);
+	while (peek_frame(player, &frame, &after) && time_of(player, &frame) <= wall) {
+		host_apply(host_of_block(player)->host, &frame);
+		player->unplayed = after;
+	}
+}
+
+void player_close(struct player *player)
+{
+	capture_close(&player->capture);
+	vector_free(&player->hosts);
+	text_free(&player->block);
+}

@@ -1,0 +1,292 @@
+/* Asking the collectors for things, and waiting for their answers. */
+#include <sys/param.h>
+
+#include "log/decoder.h"
+#include "model/relations.h"
+#include "model/tables.h"
+#include "session/session.h"
+
+static const nanoseconds recheck_period = 250 * MILLISECOND;
+
+enum status session_wait_once(struct session *session, nanoseconds deadline, struct error *error)
+{
+	if (session->wait(session->waiter, NULL, deadline))
+		return STATUS_OK;
+	return fail(error, STATUS_UNAVAILABLE, "interrupted");
+}
+
+enum status session_wait_for_input(struct session *session, int fd, struct error *error)
+{
+	struct pollfd input = { .fd = fd, .events = POLLIN };
+
+	for (nanoseconds deadline = 0;; deadline = clock_monotonic() + recheck_period) {
+		if (!session->wait(session->waiter, &input, deadline))
+			return fail(error, STATUS_UNAVAILABLE, "interrupted");
+		if (poll(&input, 1, 0) > 0)
+			break;
+	}
+	return STATUS_OK;
+}
+
+enum status session_sleep(struct session *session, nanoseconds duration, struct error *error)
+{
+	const nanoseconds deadline = clock_monotonic() + duration;
+	enum status status = STATUS_OK;
+
+	while (!status && clock_monotonic() < deadline)
+		status = session_wait_once(session, deadline, error);
+	return status;
+}
+
+static void send_and_expect(struct feed *feed, const struct scope *scope, enum reader reader,
+			    struct frame_header header, struct bytes payload)
+{
+	struct session *session = feed->session;
+
+	header.request = ++session->last_request;
+	header.device = scope->device;
+	/* Nothing was read while the session was idle, which is not the collector's silence. */
+	feed->last_heard = clock_monotonic();
+	link_send(&feed->link, header, payload);
+	vector_push(&session->pending, (struct pending){ .request = header.request,
+							 .feed = feed,
+							 .scope = scope,
+							 .reader = reader });
+}
+
+void session_take_reply(struct session *session, const struct frame *reply)
+{
+	vector_each(pending, &session->pending) {
+		if (pending->request != reply->header.request)
+			continue;
+		pending->answered = true;
+		pending->status = (enum status)MIN(
+			attr_number_or(reply->payload, ATTR_STATUS, STATUS_OK), STATUS_UNAVAILABLE);
+		string_replace(&pending->message, attr_string(reply->payload, ATTR_MESSAGE));
+	}
+}
+
+static bool is_silent(const struct session *session, const struct feed *feed)
+{
+	/* A collector ticks once a second, except while it changes debug switches. */
+	const nanoseconds patience = MAX(session->options->patience, 30 * SECOND);
+
+	return feed->link.fd < 0 || clock_monotonic() - feed->last_heard > patience;
+}
+
+static bool is_worth_waiting_for(const struct session *session, const struct pending *pending)
+{
+	return !pending->answered && !is_silent(session, pending->feed) &&
+	       pending->scope->stalled_for[pending->reader] < session->options->patience;
+}
+
+static enum status wait_for_pending(struct session *session, struct error *error)
+{
+	for (size_t index = 0; index < session->pending.count; index++) {
+		const struct pending *pending = &session->pending.items[index];
+
+		while (is_worth_waiting_for(session, pending)) {
+			const enum status status = session_wait_once(
+				session, clock_monotonic() + recheck_period, error);
+
+			if (status)
+				return status;
+		}
+		if (!pending->answered && !pending->feed->host->trouble &&
+		    is_silent(session, pending->feed)) {
+			host_set_trouble(pending->feed->host,
+					 "the collector does not answer, so nothing here is "
+					 "current; start rdmascope again");
+			link_close(&pending->feed->link);
+		}
+	}
+	return STATUS_OK;
+}
+
+static void forget_pending(struct session *session)
+{
+	vector_each(pending, &session->pending)
+		free(pending->message);
+	session->pending.count = 0;
+}
+
+static void request_sweep(struct feed *feed, const struct scope *scope, enum reader reader,
+			  source_set needs)
+{
+	struct text attrs = {};
+
+	if (!(needs & sources_read_by(reader)))
+		return;
+	attr_put_number(&attrs, ATTR_SOURCES, needs & sources_read_by(reader));
+	send_and_expect(feed, scope, reader, (struct frame_header){ .type = REQUEST_SWEEP },
+			bytes_of(&attrs));
+	text_free(&attrs);
+}
+
+/* What went wrong with a sweep stays in the model, for session_caveats(). */
+enum status session_refresh(struct session *session, source_set needs, const struct query *query,
+			    struct error *error)
+{
+	enum status status = session_start(session, error);
+
+	if (needs & sources_read_by(READER_DEVICE))
+		needs |= SOURCE_BIT(SOURCE_DEV);
+	vector_each(feed, &session->feeds)
+		request_sweep(*feed, &(*feed)->host->own, READER_SURVEY, needs);
+	status = status ?: wait_for_pending(session, error);
+	vector_each(feed, &session->feeds) {
+		const struct host *host = (*feed)->host;
+
+		vector_each(device, &host->devices) {
+			if (!query || query_wants_device(query, *device))
+				request_sweep(*feed, *device, READER_DEVICE, needs);
+		}
+		request_sweep(*feed, &host->own, READER_FILES, needs);
+		if (needs & SOURCE_BIT(SOURCE_LOG))
+			send_and_expect(*feed, &host->own, READER_LOG,
+					(struct frame_header){ .type = REQUEST_LOG },
+					(struct bytes){});
+	}
+	status = status ?: wait_for_pending(session, error);
+	forget_pending(session);
+	vector_each(feed, &session->feeds) {
+		if (needs & SOURCE_BIT(SOURCE_LOG))
+			decoder_flush((*feed)->host->decoder);
+	}
+	return status;
+}
+
+static void send_fetch(struct session *session, struct scope *device, enum source source,
+		       struct bytes keys, bool awaited)
+{
+	const struct frame_header header = { .type = REQUEST_FETCH,
+					     .source = (uint16_t)source,
+					     .device = device->device };
+	struct feed *feed = session_feed_of(session, device->host);
+
+	if (!feed || !keys.length)
+		return;
+	keys.length = MIN(keys.length, LARGEST_FRAME);
+	if (awaited)
+		send_and_expect(feed, device, READER_DEVICE, header, keys);
+	else
+		link_send(&feed->link, header, keys);
+}
+
+void session_fetch(struct session *session, struct scope *device, enum source source,
+		   struct bytes keys)
+{
+	send_fetch(session, device, source, keys, true);
+}
+
+static void collect_key(void *context, const struct field *field, enum source source, uint64_t key)
+{
+	struct text *keys = context;
+
+	if (source < SOURCE_COUNT && sources[source].id_attr)
+		text_add_bytes(&keys[source], &key, sizeof(key));
+}
+
+static void fetch_around(struct session *session, struct row *row, bool awaited)
+{
+	struct text keys[SOURCE_COUNT] = {};
+
+	if (!row->scope || !row->scope->row || row->gone)
+		return;
+	if (!awaited)
+		collect_key(keys, NULL, table_source(row->table), row->key);
+	row_visit_links(row, collect_key, keys);
+	source_each(source, ALL_SOURCES) {
+		send_fetch(session, row->scope, source, bytes_of(&keys[source]), awaited);
+		text_free(&keys[source]);
+	}
+}
+
+void session_fetch_links(struct session *session, struct row *row)
+{
+	fetch_around(session, row, true);
+}
+
+void session_refresh_object(struct session *session, struct row *row)
+{
+	fetch_around(session, row, false);
+}
+
+static bool is_swept_slowly(const struct session *session, const struct store *store)
+{
+	return store->running || store->period > session->options->interval;
+}
+
+void session_refresh_rows(struct session *session, struct row *const *rows, size_t count)
+{
+	const enum source source = count ? table_source(rows[0]->table) : SOURCE_COUNT;
+	struct text keys = {};
+
+	if (source == SOURCE_COUNT || !sources[source].id_attr)
+		return;
+	vector_each(feed, &session->feeds) {
+		vector_each(device, &(*feed)->host->devices) {
+			const struct store *store = &(*device)->stores[source];
+
+			if (!is_swept_slowly(session, store) || store->result == PHASE_FAILED)
+				continue;
+			text_truncate(&keys, 0);
+			for (size_t index = 0; index < count; index++) {
+				if (rows[index]->scope == *device && !rows[index]->gone)
+					text_add_bytes(&keys, &rows[index]->key, sizeof(uint64_t));
+			}
+			send_fetch(session, *device, source, bytes_of(&keys), false);
+		}
+	}
+	text_free(&keys);
+}
+
+static enum status outcome_of(const struct pending *pending, struct error *words)
+{
+	if (pending->answered)
+		error_set(words, "%s", pending->message ?: "");
+	else
+		error_set(
+			words, "%s",
+			pending->feed->host->trouble ?:
+				"the kernel is not answering; look in its log for stuck firmware");
+	if (pending->scope->name)
+		error_prefix(words, "%s: ", pending->scope->name);
+	return pending->answered ? pending->status : STATUS_UNAVAILABLE;
+}
+
+enum status session_await(struct session *session, struct error *error)
+{
+	enum status status = wait_for_pending(session, error);
+
+	vector_each(pending, &session->pending)
+		status = status ?: outcome_of(pending, error);
+	forget_pending(session);
+	return status;
+}
+
+enum status session_ask(struct session *session, enum frame_type type, struct bytes attrs,
+			struct error *answer)
+{
+	enum status status = session_start(session, answer);
+	struct text words = {};
+
+	vector_each(feed, &session->feeds) {
+		(*feed)->changed_switches = true;
+		send_and_expect(*feed, &(*feed)->host->own, READER_LOG,
+				(struct frame_header){ .type = (uint16_t)type }, attrs);
+	}
+	status = status ?: wait_for_pending(session, answer);
+	if (!status) {
+		vector_each(pending, &session->pending) {
+			const enum status outcome = outcome_of(pending, answer);
+
+			status = MAX(status, outcome);
+			text_add_item(&words, "\n", answer->text);
+		}
+		error_set(answer, "%s", text_string(&words));
+	}
+	text_free(&words);
+	forget_pending(session);
+	return status;
+}

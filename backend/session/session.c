@@ -1,0 +1,338 @@
+#include "session/session.h"
+
+#include <sys/param.h>
+
+#include "log/decoder.h"
+#include "model/log_ring.h"
+#include "model/tables.h"
+
+/* How long a dump that spans lines may pause before it is shown as it is. */
+static const nanoseconds assembly_patience = 300 * MILLISECOND;
+/* Undoing many sites patches kernel text, which takes a while on a large or busy host. */
+static const nanoseconds farewell_patience = 30 * SECOND;
+
+static const source_set on_every_screen = SOURCE_BIT(SOURCE_DEV) | SOURCE_BIT(SOURCE_PORT) |
+					  SOURCE_BIT(SOURCE_USAGE) | SOURCE_BIT(SOURCE_MODULE);
+
+bool session_is_replay(const struct session *session)
+{
+	return session->players.count > 0;
+}
+
+struct feed *session_feed_of(const struct session *session, const struct host *host)
+{
+	vector_each(feed, &session->feeds) {
+		if ((*feed)->host == host)
+			return *feed;
+	}
+	return NULL;
+}
+
+static void take_frame(void *context, const struct frame *frame)
+{
+	struct feed *feed = context;
+	struct session *session = feed->session;
+
+	feed->last_heard = clock_monotonic();
+	if (frame->header.type == FRAME_KMSG)
+		feed->last_log = feed->last_heard;
+	if (frame->header.type == FRAME_REPLY) {
+		session_take_reply(session, frame);
+	} else if (frame->header.type == FRAME_BYE) {
+		feed->said_goodbye = true;
+		error_set(&feed->farewell, "%s", attr_string(frame->payload, ATTR_MESSAGE) ?: "");
+	} else {
+		host_apply(feed->host, frame);
+		if (session->recorder)
+			recorder_add(session->recorder, feed->host, frame);
+	}
+}
+
+static void send_setup(struct feed *feed)
+{
+	const struct session_options *options = feed->session->options;
+	struct text attrs = {};
+
+	vector_each(name, &options->exclusions)
+		attr_put_string(&attrs, ATTR_EXCLUDE, *name);
+	if (options->readonly)
+		attr_put_number(&attrs, ATTR_READONLY, true);
+	link_send(&feed->link, (struct frame_header){ .type = REQUEST_SETUP }, bytes_of(&attrs));
+	text_free(&attrs);
+}
+
+static void send_watch(struct session *session)
+{
+	const source_set watched = session->recorder ? ALL_SOURCES : session->watched;
+	struct text attrs = {};
+
+	attr_put_number(&attrs, ATTR_SOURCES, watched);
+	attr_put_number(&attrs, ATTR_INTERVAL, (uint64_t)session->options->interval);
+	vector_each(feed, &session->feeds)
+		link_send(&(*feed)->link, (struct frame_header){ .type = REQUEST_WATCH },
+			  bytes_of(&attrs));
+	text_free(&attrs);
+}
+
+static void stream_log(struct session *session)
+{
+	vector_each(feed, &session->feeds)
+		link_send(&(*feed)->link,
+			  (struct frame_header){ .type = REQUEST_LOG,
+						 .request = ++session->last_request },
+			  (struct bytes){});
+}
+
+enum status session_start(struct session *session, struct error *error)
+{
+	struct link link;
+	struct feed *feed;
+	enum status status;
+
+	vector_each(player, &session->players) {
+		while (!session->on_screen && !player->ended)
+			player_advance(player, NEVER);
+	}
+	if (session_is_replay(session) || session->feeds.count)
+		return STATUS_OK;
+	status = link_open_local(&link, error);
+	if (status)
+		return status;
+	feed = allocate(sizeof(*feed));
+	feed->session = session;
+	feed->host = model_add_host(&session->model);
+	feed->link = link;
+	feed->last_heard = clock_monotonic();
+	vector_push(&session->feeds, feed);
+	send_setup(feed);
+	return STATUS_OK;
+}
+
+static enum status add_player(struct session *session, const char *path, struct error *error)
+{
+	struct player player;
+	const enum status status = player_open(&player, path, &session->model, error);
+
+	if (!status)
+		vector_push(&session->players, player);
+	return status;
+}
+
+static bool wait_plainly(void *context, struct pollfd *input, nanoseconds deadline)
+{
+	session_poll(context, input, deadline);
+	return true;
+}
+
+enum status session_open(struct session **opened, const struct session_options *options,
+			 struct error *error)
+{
+	struct session *session = allocate(sizeof(*session));
+	enum status status = options->demo ? add_player(session, NULL, error) : STATUS_OK;
+	struct error ignored;
+
+	session->options = options;
+	session_set_waiter(session, wait_plainly, session);
+	vector_each(path, &options->replays)
+		status = status ?: add_player(session, *path, error);
+	if (!status && options->record) {
+		status =
+			recorder_open(&session->recorder, options->record, &session->model, error) ?:
+				session_refresh(session, ALL_SOURCES, NULL, error);
+		send_watch(session);
+	}
+	if (status)
+		session_close(session, &ignored);
+	else
+		*opened = session;
+	return status;
+}
+
+/* Waits for the collector's word that the switches are back, but never for its exit. */
+static enum status hang_up(struct session *session, struct error *error)
+{
+	const nanoseconds deadline = clock_monotonic() + farewell_patience;
+	enum status status = STATUS_OK;
+
+	vector_each(feed, &session->feeds)
+		link_hang_up(&(*feed)->link);
+	vector_each(each, &session->feeds) {
+		const struct feed *feed = *each;
+
+		while (feed->changed_switches && feed->link.fd >= 0 && !feed->said_goodbye &&
+		       clock_monotonic() < deadline)
+			session_poll(session, NULL, deadline);
+		if (*feed->farewell.text)
+			status = fail(error, STATUS_UNAVAILABLE,
+				      "debug switches were not undone: %s; then run 'rdmascope "
+				      "debug restore'",
+				      feed->farewell.text);
+		else if (!feed->said_goodbye && feed->changed_switches)
+			status = fail(error, STATUS_UNAVAILABLE,
+				      "the collector did not confirm that it undid the debug "
+				      "switches; run 'rdmascope debug restore'");
+	}
+	return status;
+}
+
+enum status session_close(struct session *session, struct error *error)
+{
+	enum status status = hang_up(session, error);
+
+	if (session->recorder)
+		status = recorder_close(session->recorder, error) ?: status;
+	vector_each(feed, &session->feeds) {
+		link_close(&(*feed)->link);
+		free(*feed);
+	}
+	vector_each(player, &session->players)
+		player_close(player);
+	vector_free(&session->feeds);
+	vector_free(&session->players);
+	vector_free(&session->pending);
+	model_free(&session->model);
+	free(session);
+	return status;
+}
+
+static nanoseconds next_replay_time(struct session *session)
+{
+	nanoseconds next = NEVER;
+
+	vector_each(player, &session->players) {
+		const nanoseconds time = player_next_time(player);
+
+		next = MIN(next, time);
+	}
+	return next;
+}
+
+static void advance_replay(struct session *session)
+{
+	if (!session->on_screen || next_replay_time(session) == NEVER)
+		return;
+	session->replay_time = session->replay_origin + clock_monotonic();
+	vector_each(player, &session->players)
+		player_advance(player, session->replay_time);
+}
+
+static nanoseconds own_deadline(struct session *session)
+{
+	const nanoseconds next_frame = session->on_screen ? next_replay_time(session) : NEVER;
+	nanoseconds deadline = next_frame == NEVER ? NEVER : next_frame - session->replay_origin;
+
+	if (session->recorder)
+		deadline = MIN(deadline, recorder_deadline(session->recorder));
+	vector_each(feed, &session->feeds) {
+		if (decoder_is_holding((*feed)->host->decoder))
+			deadline = MIN(deadline, (*feed)->last_log + assembly_patience);
+	}
+	return deadline;
+}
+
+static void pump(struct feed *feed, bool ready)
+{
+	if (ready && !link_pump(&feed->link, take_frame, feed))
+		host_set_trouble(feed->host, "the collector has stopped, so nothing here is "
+					     "current; start rdmascope again");
+	if (!ready && clock_monotonic() >= feed->last_log + assembly_patience)
+		decoder_flush(feed->host->decoder);
+}
+
+void session_poll(struct session *session, struct pollfd *extra, nanoseconds deadline)
+{
+	const size_t count = session->feeds.count;
+	const nanoseconds own = own_deadline(session);
+	struct pollfd *fds = allocate((count + 1) * sizeof(*fds));
+
+	for (size_t index = 0; index < count; index++)
+		fds[index] = link_pollfd(&session->feeds.items[index]->link);
+	fds[count] = extra ? (struct pollfd){ extra->fd, extra->events, 0 } :
+			     (struct pollfd){ .fd = -1 };
+	poll(fds, count + 1, milliseconds_until(MIN(deadline, own)));
+	for (size_t index = 0; index < count; index++)
+		pump(session->feeds.items[index], fds[index].revents);
+	if (extra)
+		extra->revents = fds[count].revents;
+	free(fds);
+	advance_replay(session);
+	if (session->recorder)
+		recorder_tend(session->recorder);
+}
+
+void session_set_waiter(struct session *session, session_waiter *wait, void *context)
+{
+	session->wait = wait;
+	session->waiter = context;
+}
+
+void session_go_live(struct session *session)
+{
+	struct error error;
+
+	session->on_screen = true;
+	if (session_start(session, &error))
+		host_set_trouble(model_add_host(&session->model), error.text);
+	session->replay_time = next_replay_time(session);
+	session->replay_origin = session->replay_time - clock_monotonic();
+	advance_replay(session);
+	stream_log(session);
+	session_watch(session, 0);
+}
+
+void session_watch(struct session *session, uint32_t needs)
+{
+	if (session->watched == (needs | on_every_screen))
+		return;
+	session->watched = needs | on_every_screen;
+	send_watch(session);
+}
+
+void session_list(struct session *session, const struct query *query, enum column_set set,
+		  struct listing *listing)
+{
+	row_list rows = {};
+
+	table_gather(query->table, &session->model, &rows);
+	listing_make(listing, query, set, &rows);
+}
+
+uint64_t session_version(const struct session *session, uint32_t needs)
+{
+	uint64_t version = 0;
+
+	source_each(source, needs | SOURCE_BIT(SOURCE_DEV))
+		version += session->model.versions[source];
+	return version;
+}
+
+struct log_span session_log_span(const struct session *session)
+{
+	return (struct log_span){ session->model.log_first, session->model.log_end };
+}
+
+struct row *session_log_row(const struct session *session, uint64_t number)
+{
+	return model_log_row(&session->model, number);
+}
+
+struct session_summary session_summarize(const struct session *session)
+{
+	const struct host *host = session->model.hosts.count ? session->model.hosts.items[0] : NULL;
+	struct session_summary summary = {
+		.host = host ? host->name : NULL,
+		.kernel = host ? attr_string(bytes_of(&host->hello), ATTR_KERNEL_RELEASE) : NULL,
+		.interval = session->options->interval,
+		.readonly = session->options->readonly,
+		.demo = session->options->demo,
+		.replay = session_is_replay(session),
+		.replay_ended = session_is_replay(session),
+		.replay_time = session->replay_time,
+		.recording = session->recorder ? recorder_path(session->recorder) : NULL,
+		.recording_error = session->recorder ? recorder_problem(session->recorder) : NULL,
+	};
+
+	vector_each(player, &session->players)
+		summary.replay_ended &= player->ended;
+	return summary;
+}

@@ -1,0 +1,78 @@
+/* The session as the commands see it. Functions that wait return STATUS_OK unless interrupted. */
+#pragma once
+
+#include <rdmascope/session.h>
+
+#include "model/model.h"
+#include "session/player.h"
+#include "session/recorder.h"
+#include "stream/link.h"
+
+/* A live host. */
+struct feed {
+	struct session *session;
+	struct host *host;
+	struct link link;
+	nanoseconds last_heard;
+	nanoseconds last_log;
+	bool changed_switches;
+	bool said_goodbye;
+	struct error farewell; /* why it could not undo its switches, or "" */
+};
+
+struct pending {
+	uint32_t request;
+	struct feed *feed;
+	const struct scope *scope; /* whose stall ends the wait */
+	enum reader reader;
+	bool answered;
+	enum status status;
+	char *message;
+};
+
+struct session {
+	const struct session_options *options;
+	struct model model;
+	VECTOR(struct feed *) feeds;
+	VECTOR(struct player) players;
+	struct recorder *recorder;
+
+	session_waiter *wait;
+	void *waiter;
+	uint32_t last_request;
+	VECTOR(struct pending) pending;
+
+	bool on_screen;
+	source_set watched;
+	nanoseconds replay_origin; /* the capture's wall time less our monotonic time */
+	nanoseconds replay_time;
+};
+
+/* Starts the collectors, or plays a replay to its end unless a screen is pacing it. */
+enum status session_start(struct session *session, struct error *error);
+bool session_is_replay(const struct session *session);
+struct feed *session_feed_of(const struct session *session, const struct host *host);
+enum status session_wait_once(struct session *session, nanoseconds deadline, struct error *error);
+enum status session_sleep(struct session *session, nanoseconds duration, struct error *error);
+/* Keeps taking in frames until there is something to read on the descriptor. */
+enum status session_wait_for_input(struct session *session, int fd, struct error *error);
+/* Whether session_caveats() would find nothing missing. */
+bool session_is_whole(const struct session *session, source_set needs, const struct query *query);
+
+/* Reads these sources afresh: on the devices that the query can match, or on all without one. */
+enum status session_refresh(struct session *session, source_set needs, const struct query *query,
+			    struct error *error);
+/* Asks for objects by id; session_await() then waits for all that was asked. */
+void session_fetch(struct session *session, struct scope *device, enum source source,
+		   struct bytes keys);
+/* Likewise for the objects that a row points to. */
+void session_fetch_links(struct session *session, struct row *row);
+/* Fails with the first request that was refused, or that a stuck device never answered. */
+enum status session_await(struct session *session, struct error *error);
+/* Sends a request to every live host and gathers their words, one line each. */
+enum status session_ask(struct session *session, enum frame_type type, struct bytes attrs,
+			struct error *answer);
+void session_take_reply(struct session *session, const struct frame *reply);
+
+/* Whether a query could match anything on that device. */
+bool query_wants_device(const struct query *query, const struct scope *device);

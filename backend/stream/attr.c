@@ -1,0 +1,93 @@
+#include "stream/attr.h"
+
+#include <sys/param.h>
+
+enum {
+	LONGEST_VALUE = UINT16_MAX - 2 * sizeof(struct nlattr)
+};
+
+bool attr_find(struct bytes attrs, uint16_t type, struct bytes *value)
+{
+	bool found = false;
+
+	attr_each(attr, attrs) {
+		if (attr.type == type) {
+			*value = attr.value;
+			found = true;
+		}
+	}
+	return found;
+}
+
+bool bytes_as_number(struct bytes value, uint64_t *number)
+{
+	uint32_t word;
+
+	switch (value.length) {
+	case sizeof(uint8_t):
+		*number = (uint8_t)value.data[0];
+		return true;
+	case sizeof(uint32_t):
+		memcpy(&word, value.data, sizeof(word));
+		*number = word;
+		return true;
+	case sizeof(uint64_t):
+		memcpy(number, value.data, sizeof(*number));
+		return true;
+	default:
+		return false;
+	}
+}
+
+const char *bytes_as_string(struct bytes value)
+{
+	return value.length && !value.data[value.length - 1] ? value.data : NULL;
+}
+
+bool attr_number(struct bytes attrs, uint16_t type, uint64_t *number)
+{
+	struct bytes value;
+
+	return attr_find(attrs, type, &value) && bytes_as_number(value, number);
+}
+
+uint64_t attr_number_or(struct bytes attrs, uint16_t type, uint64_t fallback)
+{
+	uint64_t number;
+
+	return attr_number(attrs, type, &number) ? number : fallback;
+}
+
+const char *attr_string(struct bytes attrs, uint16_t type)
+{
+	struct bytes value;
+
+	return attr_find(attrs, type, &value) ? bytes_as_string(value) : NULL;
+}
+
+static void put_terminated(struct text *attrs, uint16_t type, struct bytes value, size_t nuls)
+{
+	static const char zeros[2 * NLA_ALIGNTO];
+	const size_t length = MIN(value.length, LONGEST_VALUE);
+	const struct nlattr header = { (uint16_t)(sizeof(header) + length + nuls), type };
+
+	text_add_bytes(attrs, &header, sizeof(header));
+	text_add_bytes(attrs, value.data, length);
+	text_add_bytes(attrs, zeros, nuls + -(length + nuls) % NLA_ALIGNTO);
+}
+
+void attr_put(struct text *attrs, uint16_t type, struct bytes value)
+{
+	put_terminated(attrs, type, value, 0);
+}
+
+void attr_put_number(struct text *attrs, uint16_t type, uint64_t number)
+{
+	attr_put(attrs, type, (struct bytes){ (const char *)&number, sizeof(number) });
+}
+
+void attr_put_string(struct text *attrs, uint16_t type, const char *string)
+{
+	if (string)
+		put_terminated(attrs, type, (struct bytes){ string, strlen(string) }, 1);
+}

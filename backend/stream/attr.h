@@ -1,0 +1,78 @@
+/*
+ * Netlink attributes: the encoding of the kernel's entries, and of the collector's own.
+ * The readers are inline and trust no length, since every field lookup runs through them.
+ */
+#pragma once
+
+#include <linux/netlink.h>
+#include <string.h>
+
+#include <rdmascope/text.h>
+
+struct bytes {
+	const char *data;
+	size_t length;
+};
+
+struct attr {
+	uint16_t type;
+	struct bytes value;
+	struct bytes rest; /* what follows this attribute */
+};
+
+static inline struct bytes bytes_of(const struct text *text)
+{
+	return (struct bytes){ text_string(text), text->length };
+}
+
+/* Moves `length` bytes from the front of *from into *taken; false if too few are left. */
+static inline bool bytes_take(struct bytes *from, size_t length, struct bytes *taken)
+{
+	if (from->length < length)
+		return false;
+	*taken = (struct bytes){ from->data, length };
+	from->data += length;
+	from->length -= length;
+	return true;
+}
+
+static inline bool bytes_read(struct bytes *from, void *into, size_t length)
+{
+	struct bytes taken;
+
+	if (!bytes_take(from, length, &taken))
+		return false;
+	memcpy(into, taken.data, length);
+	return true;
+}
+
+static inline bool attr_next(struct attr *attr)
+{
+	struct nlattr header;
+	struct bytes padding;
+
+	if (!bytes_read(&attr->rest, &header, sizeof(header)) || header.nla_len < sizeof(header) ||
+	    !bytes_take(&attr->rest, header.nla_len - sizeof(header), &attr->value))
+		return false;
+	if (!bytes_take(&attr->rest, -(size_t)header.nla_len % NLA_ALIGNTO, &padding))
+		attr->rest.length = 0;
+	attr->type = (uint16_t)(header.nla_type & NLA_TYPE_MASK);
+	return true;
+}
+
+#define attr_each(name, attrs) for (struct attr name = { .rest = (attrs) }; attr_next(&(name));)
+
+/* The last of a type wins: mlx5 corrects a QP's type by sending it twice. */
+bool attr_find(struct bytes attrs, uint16_t type, struct bytes *value);
+bool bytes_as_number(struct bytes value, uint64_t *number);
+/* NULL unless the value ends in a NUL. */
+const char *bytes_as_string(struct bytes value);
+bool attr_number(struct bytes attrs, uint16_t type, uint64_t *number);
+uint64_t attr_number_or(struct bytes attrs, uint16_t type, uint64_t fallback);
+const char *attr_string(struct bytes attrs, uint16_t type);
+
+/* A value too long for an attribute is cut. */
+void attr_put(struct text *attrs, uint16_t type, struct bytes value);
+void attr_put_number(struct text *attrs, uint16_t type, uint64_t number);
+/* Puts nothing for NULL. */
+void attr_put_string(struct text *attrs, uint16_t type, const char *string);

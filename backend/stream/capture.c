@@ -1,0 +1,216 @@
+#include "stream/capture.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "base/file.h"
+#include "base/map.h"
+
+enum {
+	FORMAT_VERSION = 1,
+	BYTE_ORDER_MARK = 0x01020304,
+	LARGEST_BLOCK = FULL_BLOCK + LARGEST_FRAME + sizeof(struct frame_header),
+};
+
+struct file_header {
+	char magic[12];
+	uint32_t byte_order;
+	uint32_t version;
+};
+
+_Static_assert(sizeof(struct file_header) == 20, "captures store file headers");
+_Static_assert(sizeof(struct block_header) == 32, "captures store block headers");
+
+static const struct file_header current_header = { "\x89RDMASCOPE\n", BYTE_ORDER_MARK,
+						   FORMAT_VERSION };
+static const char block_marker[4] = { '\xb1', 'B', 'L', 'K' };
+
+static uint64_t checksum_of(const struct block_header *header)
+{
+	return hash_bytes(header, offsetof(struct block_header, checksum));
+}
+
+enum status capture_create(const char *path, int *fd, struct error *error)
+{
+	int problem;
+
+	/* O_EXCL also refuses a symbolic link. */
+	*fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (*fd < 0 && errno == EEXIST)
+		return fail(error, STATUS_USAGE,
+			    "%s already exists; remove it or choose another name", path);
+	if (*fd < 0)
+		return fail(error, STATUS_UNAVAILABLE,
+			    "cannot create %s: %s; choose a folder that you can write to", path,
+			    strerror(errno));
+	problem = file_write_all(*fd, &current_header, sizeof(current_header));
+	if (!problem)
+		return STATUS_OK;
+	close(*fd);
+	unlink(path);
+	return fail(error, STATUS_UNAVAILABLE, "cannot write %s: %s; choose another place", path,
+		    strerror(problem));
+}
+
+int capture_write_block(int fd, struct block_header header, struct bytes frames)
+{
+	const size_t room = ZSTD_compressBound(frames.length);
+	char *block = reallocate(NULL, 1, sizeof(header) + room);
+	ZSTD_CCtx *compressor = ZSTD_createCCtx();
+	int problem = ENOMEM;
+	size_t stored;
+
+	ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
+	stored = ZSTD_compress2(compressor, block + sizeof(header), room, frames.data,
+				frames.length);
+	ZSTD_freeCCtx(compressor);
+	if (!ZSTD_isError(stored)) {
+		memcpy(header.marker, block_marker, sizeof(block_marker));
+		header.stored_length = (uint32_t)stored;
+		header.length = (uint32_t)frames.length;
+		header.checksum = checksum_of(&header);
+		memcpy(block, &header, sizeof(header));
+		problem = file_write_all(fd, block, sizeof(header) + stored);
+	}
+	free(block);
+	return problem;
+}
+
+static bool read_at(const struct capture *capture, off_t offset, void *into, size_t length)
+{
+	if (offset + (off_t)length > capture->size)
+		return false;
+	if (capture->fd >= 0)
+		return pread(capture->fd, into, length, offset) == (ssize_t)length;
+	memcpy(into, capture->memory.data + offset, length);
+	return true;
+}
+
+static enum status check_header(struct capture *capture, const char *name, struct error *error)
+{
+	struct file_header header;
+
+	if (!read_at(capture, 0, &header, sizeof(header)) ||
+	    memcmp(header.magic, current_header.magic, sizeof(header.magic)) != 0)
+		return fail(error, STATUS_UNAVAILABLE,
+			    "%s is not an rdmascope capture; 'snapshot' and '--record' make one",
+			    name);
+	if (header.byte_order != BYTE_ORDER_MARK)
+		return fail(error, STATUS_UNAVAILABLE,
+			    "%s was recorded with the other byte order; open it on a machine like "
+			    "its host",
+			    name);
+	if (header.version > FORMAT_VERSION)
+		return fail(
+			error, STATUS_UNAVAILABLE,
+			"%s has capture format %u and this rdmascope reads up to %d; upgrade it",
+			name, header.version, FORMAT_VERSION);
+	capture->offset = sizeof(header);
+	return STATUS_OK;
+}
+
+enum status capture_open(struct capture *capture, const char *path, struct error *error)
+{
+	enum status status;
+	struct stat file;
+
+	/* O_NONBLOCK, or a FIFO would hang before it could be refused. */
+	*capture = (struct capture){ .fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) };
+	if (capture->fd < 0)
+		return fail(error, STATUS_UNAVAILABLE,
+			    "cannot open %s: %s; check its name and permissions", path,
+			    strerror(errno));
+	if (fstat(capture->fd, &file) == 0 && S_ISREG(file.st_mode)) {
+		capture->size = file.st_size;
+		status = check_header(capture, path, error);
+	} else {
+		status = fail(error, STATUS_UNAVAILABLE,
+			      "%s is not a regular file; save the capture to one first", path);
+	}
+	if (status)
+		capture_close(capture);
+	return status;
+}
+
+enum status capture_open_memory(struct capture *capture, struct bytes memory, struct error *error)
+{
+	*capture = (struct capture){ .fd = -1, .memory = memory, .size = (off_t)memory.length };
+	return check_header(capture, "the built-in recording", error);
+}
+
+void capture_close(struct capture *capture)
+{
+	if (capture->fd >= 0)
+		close(capture->fd);
+	capture->fd = -1;
+}
+
+static bool is_sound(const struct block_header *header)
+{
+	return header->checksum == checksum_of(header) && header->length <= LARGEST_BLOCK &&
+	       header->stored_length <= ZSTD_compressBound(LARGEST_BLOCK);
+}
+
+/* Leaves the offset at the next block marker, or at the end. */
+static void find_next_marker(struct capture *capture)
+{
+	char window[4096];
+
+	capture->offset++;
+	while (capture->size - capture->offset >= (off_t)sizeof(struct block_header)) {
+		const size_t length =
+			MIN(sizeof(window), (size_t)(capture->size - capture->offset));
+		const char *marker;
+
+		if (!read_at(capture, capture->offset, window, length))
+			break;
+		marker = memmem(window, length, block_marker, sizeof(block_marker));
+		if (marker) {
+			capture->offset += marker - window;
+			return;
+		}
+		capture->offset += (off_t)(length - sizeof(block_marker));
+	}
+	capture->offset = capture->size;
+}
+
+static bool decompress(const struct capture *capture, off_t offset,
+		       const struct block_header *header, struct text *frames)
+{
+	char *stored = reallocate(NULL, 1, header->stored_length);
+	bool whole;
+
+	text_truncate(frames, 0);
+	whole = read_at(capture, offset, stored, header->stored_length) &&
+		ZSTD_decompress(text_reserve(frames, header->length), header->length, stored,
+				header->stored_length) == header->length;
+	if (whole)
+		text_commit(frames, header->length);
+	free(stored);
+	return whole;
+}
+
+enum block_result capture_next(struct capture *capture, struct block_header *header,
+			       struct text *frames)
+{
+	const off_t contents = capture->offset + (off_t)sizeof(*header);
+	const bool has_header = read_at(capture, capture->offset, header, sizeof(*header));
+
+	if (capture->offset >= capture->size)
+		return BLOCK_END;
+	if (has_header && !is_sound(header)) {
+		find_next_marker(capture);
+		return BLOCK_DAMAGED;
+	}
+	if (!has_header || contents + header->stored_length > capture->size) {
+		capture->offset = capture->size;
+		return BLOCK_CUT_SHORT;
+	}
+	capture->offset = contents + header->stored_length;
+	return !frames || decompress(capture, contents, header, frames) ? BLOCK_READ :
+									  BLOCK_DAMAGED;
+}

@@ -1,0 +1,56 @@
+#include "stream/frame.h"
+
+struct entry_header {
+	uint64_t key;
+	uint32_t elapsed_microseconds;
+	uint32_t length;
+};
+
+_Static_assert(sizeof(struct frame_header) == 24, "captures store frame headers");
+_Static_assert(sizeof(struct entry_header) == 16, "captures store entry headers");
+
+enum frame_result frame_next(struct bytes *input, struct frame *frame)
+{
+	struct bytes rest = *input;
+
+	if (!bytes_read(&rest, &frame->header, sizeof(frame->header)))
+		return FRAME_PARTIAL;
+	if (frame->header.length > LARGEST_FRAME)
+		return FRAME_OVERSIZED;
+	if (!bytes_take(&rest, frame->header.length, &frame->payload))
+		return FRAME_PARTIAL;
+	*input = rest;
+	return FRAME_READ;
+}
+
+void frame_put(struct text *output, struct frame_header header, struct bytes payload)
+{
+	header.length = (uint32_t)payload.length;
+	text_add_bytes(output, &header, sizeof(header));
+	text_add_bytes(output, payload.data, payload.length);
+}
+
+bool entry_next(struct bytes *payload, struct entry *entry)
+{
+	struct entry_header header;
+
+	if (!bytes_read(payload, &header, sizeof(header)))
+		return false;
+	entry->key = header.key;
+	entry->elapsed = header.elapsed_microseconds * MICROSECOND;
+	return bytes_take(payload, header.length, &entry->attrs);
+}
+
+void entry_put(struct text *payload, const struct entry *entry)
+{
+	const nanoseconds microseconds = entry->elapsed / MICROSECOND;
+	const struct entry_header header = {
+		.key = entry->key,
+		/* Too long ago to say is the same as never. */
+		.elapsed_microseconds = microseconds > UINT32_MAX ? 0 : (uint32_t)microseconds,
+		.length = (uint32_t)entry->attrs.length,
+	};
+
+	text_add_bytes(payload, &header, sizeof(header));
+	text_add_bytes(payload, entry->attrs.data, entry->attrs.length);
+}

@@ -1,0 +1,101 @@
+/* What the collector and the console say to each other, and what captures hold. */
+#pragma once
+
+#include <rdmascope/units.h>
+
+#include "stream/source.h"
+
+enum {
+	LARGEST_FRAME = 4 << 20
+};
+
+/* The `device` of a frame about the host as a whole. */
+#define NO_DEVICE UINT32_MAX
+
+/* Captures store these numbers: append only. Readers skip the types that they do not know. */
+enum frame_type {
+	FRAME_HELLO = 1, /* attributes; starts every stream and keyframe */
+	FRAME_ENTRIES, /* entries that are new or have changed */
+	FRAME_GONE, /* 64-bit keys */
+	FRAME_REPORT, /* attributes: how a sweep of the source went, or is going */
+	FRAME_KMSG, /* one /dev/kmsg record, as read */
+	FRAME_REPLY, /* attributes: a request is finished */
+	FRAME_KEYFRAME_BEGIN,
+	FRAME_KEYFRAME_END, /* entries not sent since the beginning are gone */
+	FRAME_BYE, /* attributes: the collector has undone its switches and is leaving */
+	FRAME_TICK, /* empty: the collector is alive, and this is the time */
+
+	/* Requests. One with a number is answered by a FRAME_REPLY. */
+	REQUEST_WATCH = 128, /* attributes: sweep these sources from now on */
+	REQUEST_SWEEP, /* attributes: sweep these sources of one reader once */
+	REQUEST_FETCH, /* 64-bit keys: read these objects by id */
+	REQUEST_LOG, /* stream the kernel log; answered once the backlog is sent */
+	REQUEST_SWITCH, /* attributes: change debug switches */
+	REQUEST_RESTORE, /* undo the journal */
+	REQUEST_SETUP, /* attributes: the options that bind the collector */
+};
+
+/* Attributes of frames other than FRAME_ENTRIES. Append only. */
+enum frame_attr {
+	ATTR_HOST_NAME = 1,
+	ATTR_KERNEL_RELEASE,
+	ATTR_BOOT_ID,
+	ATTR_CLOCK_ORIGIN, /* the wall time at which the frames' clock read zero */
+	ATTR_PROGRAM_VERSION,
+	ATTR_PHASE,
+	ATTR_COUNT,
+	ATTR_ELAPSED,
+	ATTR_PERIOD, /* until the next sweep */
+	ATTR_STATUS,
+	ATTR_MESSAGE,
+	ATTR_SOURCES,
+	ATTR_INTERVAL,
+	ATTR_EXCLUDE,
+	ATTR_READONLY,
+	ATTR_TURN_ON,
+	ATTR_TARGET,
+	ATTR_DURATION,
+	ATTR_KEEP,
+};
+
+enum sweep_phase {
+	PHASE_NEVER, /* in a report: a stall is over */
+	PHASE_COMPLETE,
+	PHASE_FAILED, /* the message says why */
+	PHASE_RUNNING, /* sent only by a sweep that is taking long */
+	PHASE_STALLED, /* its reader is stuck in one system call */
+};
+
+struct frame_header {
+	uint32_t length; /* of the payload */
+	uint16_t type;
+	uint16_t source;
+	uint32_t device;
+	uint32_t request;
+	nanoseconds time; /* the host's CLOCK_MONOTONIC */
+};
+
+struct frame {
+	struct frame_header header;
+	struct bytes payload;
+};
+
+enum frame_result {
+	FRAME_READ,
+	FRAME_PARTIAL,
+	FRAME_OVERSIZED,
+};
+
+/* Consumes input only when it returns FRAME_READ. */
+enum frame_result frame_next(struct bytes *input, struct frame *frame);
+void frame_put(struct text *output, struct frame_header header, struct bytes payload);
+
+/* One observed thing: a netlink entry as the kernel sent it, or attributes of the collector's. */
+struct entry {
+	uint64_t key;
+	nanoseconds elapsed; /* since it was last observed; 0 the first time */
+	struct bytes attrs;
+};
+
+bool entry_next(struct bytes *payload, struct entry *entry);
+void entry_put(struct text *payload, const struct entry *entry);

@@ -1,0 +1,50 @@
+#include "stream/source.h"
+
+#define OBJECTS(title, kind, id, by_port) \
+	{ \
+		title, READER_DEVICE, RDMA_NLDEV_CMD_RES_##kind##_GET, RDMA_NLDEV_ATTR_RES_##kind, \
+			RDMA_NLDEV_ATTR_RES_##id, by_port \
+	}
+
+const struct source_info sources[SOURCE_COUNT] = {
+	[SOURCE_DEV] = { .name = "dev", .reader = READER_SURVEY },
+	[SOURCE_PORT] = { .name = "port", .reader = READER_DEVICE },
+	[SOURCE_QP] = OBJECTS("qp", QP, LQPN, true),
+	[SOURCE_CQ] = OBJECTS("cq", CQ, CQN, false),
+	[SOURCE_MR] = OBJECTS("mr", MR, MRN, false),
+	[SOURCE_PD] = OBJECTS("pd", PD, PDN, false),
+	[SOURCE_CM_ID] = OBJECTS("cm_id", CM_ID, CM_IDN, true),
+	[SOURCE_CTX] = OBJECTS("ctx", CTX, CTXN, false),
+	[SOURCE_SRQ] = OBJECTS("srq", SRQ, SRQN, false),
+	[SOURCE_USAGE] = { .name = "object count", .reader = READER_DEVICE },
+	[SOURCE_THREAD] = { .name = "process name", .reader = READER_FILES },
+	[SOURCE_MODULE] = { .name = "debug", .reader = READER_FILES },
+	[SOURCE_LOG] = { .name = "log", .reader = READER_LOG },
+};
+
+source_set sources_read_by(enum reader reader)
+{
+	source_set set = 0;
+
+	source_each(source, ALL_SOURCES)
+		set |= sources[source].reader == reader ? SOURCE_BIT(source) : 0;
+	return set;
+}
+
+uint64_t management_qp_key(uint64_t lqpn, uint64_t port)
+{
+	return lqpn | port << 24;
+}
+
+bool source_object_key(enum source source, struct bytes entry, uint64_t *key)
+{
+	const uint64_t last_management_qp = 1; /* both its number and its type: SMI 0, GSI 1 */
+
+	if (!attr_number(entry, sources[source].id_attr, key))
+		return false;
+	if (source == SOURCE_QP && *key <= last_management_qp &&
+	    attr_number_or(entry, RDMA_NLDEV_ATTR_RES_TYPE, UINT8_MAX) <= last_management_qp)
+		*key = management_qp_key(*key,
+					 attr_number_or(entry, RDMA_NLDEV_ATTR_PORT_INDEX, 0));
+	return true;
+}

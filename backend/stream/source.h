@@ -1,0 +1,84 @@
+/* The kinds of state that the collector observes. Each is a set of keyed entries. */
+#pragma once
+
+#include <rdma/rdma_netlink.h>
+
+#include "stream/attr.h"
+
+/* Captures store these numbers: append only. */
+enum source {
+	SOURCE_DEV,
+	SOURCE_PORT,
+	SOURCE_QP,
+	SOURCE_CQ,
+	SOURCE_MR,
+	SOURCE_PD,
+	SOURCE_CM_ID,
+	SOURCE_CTX,
+	SOURCE_SRQ,
+	SOURCE_USAGE,
+	SOURCE_THREAD,
+	SOURCE_MODULE,
+	SOURCE_LOG, /* has no entries, only reports */
+	SOURCE_COUNT,
+};
+
+typedef uint32_t source_set;
+
+#define SOURCE_BIT(source) ((source_set)1 << (source))
+#define ALL_SOURCES (SOURCE_BIT(SOURCE_COUNT) - 1)
+#define source_each(each, set) \
+	for (enum source each = source_next(set, 0); (each) < SOURCE_COUNT; \
+	     (each) = source_next(set, (each) + 1))
+
+static inline enum source source_next(source_set set, unsigned int first)
+{
+	return (enum source)__builtin_ctz((set | SOURCE_BIT(SOURCE_COUNT)) >> first << first);
+}
+
+/* Who reads a source. Each reader is a thread, so that one that hangs holds up no other. */
+enum reader {
+	READER_SURVEY,
+	READER_DEVICE, /* one per device */
+	READER_FILES,
+	READER_LOG,
+};
+
+struct source_info {
+	const char *name;
+	enum reader reader;
+	uint16_t command; /* the rest is for restrack objects */
+	uint16_t list_attr;
+	uint16_t id_attr;
+	bool fetch_needs_port;
+};
+
+extern const struct source_info sources[SOURCE_COUNT];
+
+source_set sources_read_by(enum reader reader);
+/* An object's restrack id; false if the entry lacks it. */
+bool source_object_key(enum source source, struct bytes entry, uint64_t *key);
+/* QPs 0 and 1 exist once per port, so their restrack id includes it. */
+uint64_t management_qp_key(uint64_t lqpn, uint64_t port);
+
+/* Attributes newer than the oldest supported headers. */
+enum {
+	NLDEV_ATTR_DRIVER_DETAILS = RDMA_NLDEV_ATTR_MAX_RANGE + 5,
+	NLDEV_ATTR_RES_SUBTYPE,
+	NLDEV_ATTR_DEV_TYPE,
+	NLDEV_ATTR_PARENT_NAME,
+	NLDEV_ATTR_NAME_ASSIGN_TYPE,
+};
+
+/* Attributes of the entries that do not come from netlink. Append only. */
+enum entry_attr {
+	ENTRY_NAME = 1000,
+	ENTRY_PROC_STATUS, /* the lines of /proc/TID/status that the model reads */
+	ENTRY_PROCESS_NAME,
+	ENTRY_LOADED,
+	ENTRY_IS_RDMA,
+	ENTRY_SITES,
+	ENTRY_SITES_ENABLED,
+	ENTRY_CHANGED, /* switches in the undo journal */
+	ENTRY_LEFT, /* of these, the ones that no running process will undo */
+};

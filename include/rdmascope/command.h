@@ -1,0 +1,96 @@
+/* The command language, shared by the screen, the shell, scripts and the command line. */
+#pragma once
+
+#include <rdmascope/detail.h>
+#include <rdmascope/session.h>
+
+/* The commands that only a screen can carry out. */
+enum action {
+	NO_ACTION,
+	ACTION_VIEW,
+	ACTION_CURSOR,
+	ACTION_OPEN,
+	ACTION_BACK,
+	ACTION_PANE,
+	ACTION_FILTER,
+	ACTION_SORT,
+	ACTION_TOGGLE,
+	ACTION_PROMPT,
+	ACTION_KEYS,
+	ACTION_REDRAW,
+	ACTION_SUSPEND,
+	ACTION_CANCEL,
+};
+
+/* Commands print nothing: they hand their results to one of these. */
+struct frontend {
+	void *context;
+	enum column_set columns;
+	bool one_shot; /* the process ends with the command */
+
+	void (*listing)(void *context, const struct listing *listing);
+	void (*detail)(void *context, const struct detail *detail);
+	void (*log_line)(void *context, const struct row *line);
+	void (*message)(void *context, const char *text);
+	void (*warning)(void *context, const char *text);
+
+	/* A screen's alone. It keeps a table's listing up to date itself. */
+	enum status (*open_table)(void *context, const struct table *table, struct words words,
+				  struct error *error);
+	enum status (*act)(void *context, enum action action, struct words words,
+			   struct error *error);
+};
+
+struct binding {
+	char *view; /* "all", a kind of view or a table's name */
+	char *key;
+	char *command;
+};
+
+struct interpreter {
+	struct session *session;
+	const struct frontend *frontend;
+	VECTOR(struct binding) bindings;
+	bool quit;
+	unsigned int script_depth;
+	nanoseconds began;
+};
+
+void interpreter_init(struct interpreter *interpreter, struct session *session,
+		      const struct frontend *frontend);
+void interpreter_free(struct interpreter *interpreter);
+
+/* An error with no text has been reported through the frontend already. */
+enum status command_run(struct interpreter *interpreter, struct words words, struct error *error);
+/* Commands parted by ';' or newlines. */
+enum status command_run_line(struct interpreter *interpreter, const char *line,
+			     struct error *error);
+/* Whether any of the line's commands may wait, so that it cannot run while another waits. */
+bool command_line_waits(const char *line);
+/* What the line's first command does, in a few words. */
+const char *command_line_help(const char *line);
+/* "-" is standard input, which is run as it arrives. */
+enum status command_run_file(struct interpreter *interpreter, const char *path,
+			     struct error *error);
+
+/* The default bindings, then `name` if given: a built-in keymap or a file's path. */
+enum status keymap_load_all(struct interpreter *interpreter, const char *name, struct error *error);
+const struct binding *keymap_find(const struct interpreter *interpreter, const char *view,
+				  const char *key);
+
+struct completion {
+	struct arena arena;
+	size_t start; /* where in the line the text that is being completed begins */
+	string_list candidates; /* sorted; one that is a whole word ends in a space */
+};
+
+/* Completes the end of the line. With a table, the line is that table's filters and clauses. */
+void complete(struct interpreter *interpreter, const struct table *table, const char *line,
+	      struct completion *completion);
+void completion_free(struct completion *completion);
+
+/* Splits one command into words, and moves *line past it and its ';'. */
+enum status words_split(const char **line, struct arena *arena, struct words *words,
+			struct error *error);
+/* Adds a space if the text is not empty, then the word, quoted if it needs to be. */
+void text_add_word(struct text *text, const char *word);

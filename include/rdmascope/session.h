@@ -1,0 +1,97 @@
+/* One run's sources of frames, live or replayed, and the model that they feed. */
+#pragma once
+
+#include <poll.h>
+
+#include <rdmascope/query.h>
+
+struct session;
+
+struct session_options {
+	string_list replays;
+	bool demo;
+	const char *record;
+	string_list exclusions;
+	bool readonly;
+	nanoseconds interval;
+	nanoseconds patience; /* with a query that the kernel does not answer */
+};
+
+/* The options must outlive the session. No collector starts until something needs it. */
+enum status session_open(struct session **session, const struct session_options *options,
+			 struct error *error);
+/* Undoes the session's debug switches and finishes its recording. */
+enum status session_close(struct session *session, struct error *error);
+
+/* Waits until the deadline, data or an event on `extra` (which may be NULL), and takes in data. */
+void session_poll(struct session *session, struct pollfd *extra, nanoseconds deadline);
+
+/*
+ * Commands wait through this, which lets a screen go on serving its keys. It must call
+ * session_poll() once, and return false if the user has interrupted the command. It should
+ * also return when `input`, which may be NULL, is ready.
+ */
+typedef bool session_waiter(void *context, struct pollfd *input, nanoseconds deadline);
+void session_set_waiter(struct session *session, session_waiter *wait, void *context);
+
+/* For a screen: streams the log, and plays a replay in real time instead of all at once. */
+void session_go_live(struct session *session);
+/* Keeps these sources fresh, besides those that every screen shows. */
+void session_watch(struct session *session, uint32_t needs);
+/* Asks for these objects by id, without waiting, where sweeps come slower than the interval. */
+void session_refresh_rows(struct session *session, struct row *const *rows, size_t count);
+/* Likewise for an object and those that it points to, whatever is being swept. */
+void session_refresh_object(struct session *session, struct row *row);
+
+/* Answers from what is known now. */
+void session_list(struct session *session, const struct query *query, enum column_set set,
+		  struct listing *listing);
+/* Changes whenever one of the sources does. */
+uint64_t session_version(const struct session *session, uint32_t needs);
+
+enum caveat_kind {
+	CAVEAT_LOADING,
+	CAVEAT_INCOMPLETE,
+	CAVEAT_NOTICE, /* worth saying, though the data is whole */
+};
+
+struct caveat {
+	enum caveat_kind kind;
+	const char *text;
+	bool about_everything; /* from that host, whatever the source */
+};
+
+struct caveats {
+	struct arena arena;
+	VECTOR(struct caveat) all;
+	nanoseconds age; /* of the oldest sweep, if sweeps are slower than the interval; or 0 */
+};
+
+/* What is wrong with these sources. A query, if given, narrows them to its devices. */
+void session_caveats(const struct session *session, uint32_t needs, const struct query *query,
+		     struct caveats *caveats);
+void caveats_free(struct caveats *caveats);
+
+/* The log's rows are numbered from `first` up to but not including `end`. */
+struct log_span {
+	uint64_t first;
+	uint64_t end;
+};
+
+struct log_span session_log_span(const struct session *session);
+struct row *session_log_row(const struct session *session, uint64_t number);
+
+struct session_summary {
+	const char *host; /* NULL until it has spoken */
+	const char *kernel;
+	nanoseconds interval;
+	bool readonly;
+	bool demo;
+	bool replay;
+	bool replay_ended;
+	nanoseconds replay_time; /* wall */
+	const char *recording;
+	const char *recording_error;
+};
+
+struct session_summary session_summarize(const struct session *session);

@@ -1,0 +1,133 @@
+/* Tables, their fields and their rows. Everything shown about a table derives from its fields. */
+#pragma once
+
+#include <rdmascope/log.h>
+#include <rdmascope/names.h>
+
+struct model;
+struct row;
+
+enum value_kind {
+	VALUE_ABSENT,
+	VALUE_NUMBER,
+	VALUE_REAL,
+	VALUE_TEXT,
+	VALUE_LIST,
+};
+
+struct number_list {
+	size_t count;
+	uint64_t numbers[];
+};
+
+struct value {
+	enum value_kind kind;
+	bool hex; /* its source asks for hexadecimal */
+	bool in_kernel; /* the text names a module, not a process */
+	union {
+		uint64_t number;
+		double real;
+		const char *text;
+		const struct number_list *list;
+	};
+};
+
+enum field_type {
+	FIELD_NUMBER,
+	FIELD_ID,
+	FIELD_KEY,
+	FIELD_SIZE,
+	FIELD_RATE, /* per second; takes two samples */
+	FIELD_SECONDS,
+	FIELD_BOOL,
+	FIELD_ENUM,
+	FIELD_FLAGS,
+	FIELD_GUID,
+	FIELD_TEXT,
+	FIELD_NAME, /* text that filters match as a name */
+	FIELD_NAMES, /* names joined by '|' */
+	FIELD_ADDRESS,
+	FIELD_LINK, /* DEV/PORT */
+	FIELD_TIME,
+	FIELD_IDS,
+	FIELD_DRIVER,
+	FIELD_TYPE_COUNT,
+};
+
+struct field;
+/* Text that the row does not hold is put in `scratch`. */
+typedef struct value field_getter(const struct field *field, const struct row *row,
+				  struct arena *scratch);
+
+struct field {
+	const char *name;
+	const char *help;
+	const char *heading; /* if not the name in capitals */
+	enum field_type type;
+	uint16_t attr;
+	const char *names; /* the kind of an enum's or flags' names */
+	field_getter *get; /* if the attribute is not the value */
+	const struct table *link; /* whose id the value is */
+	uint32_t needs; /* sources besides the table's own */
+	bool text_only; /* left out of JSON unless asked for */
+};
+
+typedef VECTOR(struct row *) row_list;
+typedef VECTOR(const struct field *) field_list;
+
+struct table {
+	const char *name;
+	const char *title; /* on its tab */
+	const char *help;
+	const struct field *const *fields; /* ends with NULL */
+	const char *id; /* the field that `show` takes */
+	const char *order; /* the fields that break ties in any sort */
+	const char *columns;
+	const char *screen_columns; /* if they differ */
+	const char *usual_filter; /* applies unless the query starts with `all` */
+	uint32_t needs; /* sources */
+	/* Adds the rows, with a reference to each. NULL for a table that is one source. */
+	void (*gather)(struct model *model, row_list *rows);
+};
+
+/* The tables that can be listed; NULL past the last. */
+const struct table *table_at(size_t index);
+const struct table *table_find(const char *name);
+const struct field *table_field(const struct table *table, const char *name);
+#define table_each_field(field, table) \
+	for (const struct field *const *field##_at = (table)->fields, *(field); \
+	     ((field) = *field##_at); field##_at++)
+
+struct value field_value(const struct field *field, const struct row *row, struct arena *scratch);
+const char *field_type_name(const struct field *field);
+bool field_is_numeric(const struct field *field);
+/* The value as people read it, not yet made printable. Adds nothing for an absent one. */
+void text_add_value(struct text *text, const struct field *field, struct value value, bool hex_ids);
+/* What the value means, or NULL. */
+const char *value_meaning(const struct field *field, struct value value);
+
+/* A row stays valid, with its last fields, for as long as a reference to it is held. */
+struct row *row_hold(struct row *row);
+void row_release(struct row *row);
+void row_list_free(row_list *rows);
+const struct table *row_table(const struct row *row);
+/* "qp rxe0 17" */
+void text_add_row_title(struct text *text, const struct row *row);
+bool row_is_gone(const struct row *row);
+bool row_has_failed(const struct row *row);
+/* How long ago it appeared or changed, by its host's clock; NEVER if that was not seen. */
+nanoseconds row_age(const struct row *row);
+nanoseconds row_unchanged_for(const struct row *row);
+/* NULL unless the row is from the log. */
+const struct log_message *row_message(const struct row *row);
+
+struct driver_field {
+	const char *name;
+	struct value value;
+	const char *meaning; /* or NULL */
+};
+
+typedef VECTOR(struct driver_field) driver_field_list;
+
+/* In the kernel's order, repeats kept. */
+void row_driver_fields(const struct row *row, driver_field_list *fields, struct arena *scratch);

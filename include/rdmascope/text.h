@@ -1,0 +1,51 @@
+/* A growing byte buffer, and the rules that keep foreign text harmless on a terminal. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <rdmascope/memory.h>
+
+/* Always NUL-terminated once written to. A zeroed text is empty. */
+struct text {
+	char *bytes;
+	size_t length;
+	size_t capacity;
+};
+
+/* Returns room for `extra` more bytes; text_commit() then counts those that were written. */
+char *text_reserve(struct text *text, size_t extra) __attribute__((returns_nonnull));
+void text_commit(struct text *text, size_t written);
+void text_add_bytes(struct text *text, const void *bytes, size_t length);
+void text_add(struct text *text, const char *string);
+void text_add_char(struct text *text, char character);
+void text_add_spaces(struct text *text, size_t count);
+void text_add_number(struct text *text, uint64_t number);
+void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
+/* Adds `separator` first, unless the text is empty. */
+void text_add_item(struct text *text, const char *separator, const char *item);
+void text_truncate(struct text *text, size_t length);
+void text_drop_front(struct text *text, size_t length);
+const char *text_string(const struct text *text) __attribute__((returns_nonnull));
+void text_free(struct text *text);
+/* Frees the text and returns its contents as a string in the arena. */
+char *text_finish(struct text *text, struct arena *arena);
+
+/* The length of the valid UTF-8 sequence at `bytes`, or 0 if there is none. */
+size_t utf8_decode(const char *bytes, uint32_t *code_point);
+/* Writes bytes that are not UTF-8 as \xNN. */
+void text_add_valid_utf8(struct text *text, const char *string);
+/* Also writes as \xNN whatever the locale cannot print, control characters above all. */
+void text_add_printable(struct text *text, const char *string);
+/* Makes text_add_printable() escape everything outside ASCII. */
+void text_restrict_to_ascii(void);
+/* Terminal cells taken by a printable string. */
+size_t string_width(const char *string);
+/* How many bytes of a printable string fit into `cells`. */
+size_t string_fit(const char *string, size_t cells);
+
+bool starts_with(const char *string, const char *prefix);
+/* Names ignore case and treat '-' and '_' alike. */
+bool name_equals(const char *left, const char *right);
+bool name_starts_with(const char *name, const char *prefix);

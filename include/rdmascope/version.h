@@ -1,0 +1,3 @@
+#pragma once
+
+#define RDMASCOPE_VERSION "0.1.0"

@@ -1,0 +1,80 @@
+# Running, testing and linting. These targets install the Debian packages that they lack.
+
+SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
+PYTEST = $(PYTHON) -m pytest -q -p no:cacheprovider
+
+.PHONY: run lab test test-programs test-unit test-screen test-lab lint lint-checks format
+
+run:
+	@.ci/packages install build
+	@$(SUBMAKE) all
+	@if [ -n "$$(ls /sys/class/infiniband 2>/dev/null)" ]; then exec build/rdmascope; fi; \
+	echo 'This machine has no RDMA device, so this is the demo: a replay of a recording.'; \
+	exec build/rdmascope --demo
+
+lab:
+	@.ci/packages install build test
+	@$(SUBMAKE) all build/lab/workload
+	tests/lab/lab console
+
+build/sanitized/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(call includes,$<) $(SANITIZE) -MMD -MP -c $< -o $@
+
+build/sanitized/rdmascope: $(call objects,sanitized,$(PROGRAM_SOURCES))
+	$(CC) $(SANITIZE) $^ $(PROGRAM_LIBS) -o $@
+
+build/sanitized/unit: \
+		$(call objects,sanitized,$(filter-out ui/main.c,$(PROGRAM_SOURCES)) $(UNIT_SOURCES))
+	$(CC) $(SANITIZE) $^ $(PROGRAM_LIBS) $(call libs,criterion) -o $@
+
+build/lab/workload: $(WORKLOAD_SOURCES) $(wildcard tests/lab/workload/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(CFLAGS) $(WORKLOAD_SOURCES) $(call libs,librdmacm libibverbs) -o $@
+
+test-programs: all build/sanitized/rdmascope build/sanitized/unit build/lab/workload
+
+test:
+	@.ci/packages install build test
+	@.ci/packages check $(LIBRARIES) $(TEST_LIBRARIES)
+	@$(SUBMAKE) test-programs
+	@$(MAKE) --no-print-directory test-unit test-screen test-lab
+
+test-unit: build/sanitized/unit
+	build/sanitized/unit
+
+test-screen: all build/sanitized/rdmascope
+	$(PYTEST) tests/screen
+
+test-lab: all build/lab/workload
+	$(PYTEST) tests/lab
+
+C_FILES := $(shell find backend include ui tests -name '*.[ch]')
+TIDY_SOURCES := $(SOURCES) $(UNIT_SOURCES) $(WORKLOAD_SOURCES)
+scripts = $(shell grep -rlIE '^#!.*$(1)' .ci backend ui tests docs)
+STRICT := -O2 -Werror -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+	-Wold-style-definition -Wformat=2 -Wwrite-strings -Wcast-qual -Wundef -Wvla -Wlogical-op \
+	-Wduplicated-cond -Wimplicit-fallthrough -Wredundant-decls -Wno-unused-parameter
+
+build/strict/%.o: %.c
+	@mkdir -p $(@D)
+	@$(CC) $(BASE_CFLAGS) $(call includes,$<) $(STRICT) -MMD -MP -c $< -o $@
+
+build/tidy/%.passed: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(BASE_CFLAGS) $(call includes,$<) >$@.log 2>&1 || \
+		{ cat $@.log; exit 1; }
+	@mv $@.log $@
+
+lint:
+	@.ci/packages install build test lint
+	@$(SUBMAKE) -k lint-checks
+
+lint-checks: $(call objects,strict,$(SOURCES)) $(patsubst %.c,build/tidy/%.passed,$(TIDY_SOURCES))
+	@clang-format --dry-run --Werror $(C_FILES)
+	shellcheck $(call scripts,[/ ](ba)?sh$$)
+	$(PYTHON) -m flake8 tests $(call scripts,python3$$)
+	$(PYTHON) -m mypy
+
+format:
+	@clang-format -i $(C_FILES)

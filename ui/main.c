@@ -1,0 +1,121 @@
+#include <fcntl.h>
+#include <locale.h>
+#include <unistd.h>
+
+#include <rdmascope/version.h>
+
+#include "options.h"
+#include "screen/screen.h"
+#include "signals.h"
+#include "text/printer.h"
+#include "text/shell.h"
+
+static bool wait_unless_signalled(void *session, struct pollfd *input, nanoseconds deadline)
+{
+	fflush(stdout);
+	if (!signal_caught())
+		session_poll(session, input, deadline);
+	return !signal_caught() && !ferror(stdout);
+}
+
+static enum status run_text(struct session *session, const struct options *options,
+			    struct error *error)
+{
+	struct frontend frontend = printer_frontend(options->json);
+	struct interpreter interpreter;
+	enum status status;
+
+	frontend.one_shot = options->command.count > 0;
+	interpreter_init(&interpreter, session, &frontend);
+	session_set_waiter(session, wait_unless_signalled, session);
+	if (options->session.demo)
+		print_error("this is the demo: a replay of a recording, not this host");
+	status = keymap_load_all(&interpreter, options->keymap, error);
+	if (!status && options->command.count)
+		status = command_run(&interpreter, options->command, error);
+	else if (!status && options->commands)
+		status = command_run_line(&interpreter, options->commands, error);
+	else if (!status && options->shell && isatty(STDIN_FILENO))
+		shell_run(&interpreter);
+	else if (!status)
+		status = command_run_file(&interpreter, options->script ?: "-", error);
+	interpreter_free(&interpreter);
+	return status;
+}
+
+static bool wants_screen(const struct options *options)
+{
+	return !options->command.count && !options->commands && !options->script &&
+	       !options->shell && isatty(STDIN_FILENO);
+}
+
+static void report(enum status status, const struct error *error)
+{
+	if (status && *error->text && !signal_caught() && !ferror(stdout))
+		print_error(error->text);
+}
+
+static enum status run(const struct options *options)
+{
+	struct session *session;
+	struct error error;
+	enum status closing;
+	enum status status;
+
+	if (wants_screen(options) && (options->json || !isatty(STDOUT_FILENO))) {
+		print_error("the full screen needs a terminal and has no JSON form; give a "
+			    "command, such as: rdmascope qp");
+		return STATUS_USAGE;
+	}
+	status = session_open(&session, &options->session, &error);
+	report(status, &error);
+	if (status)
+		return status;
+	status = wants_screen(options) ? screen_run(session, options, &error) :
+					 run_text(session, options, &error);
+	report(status, &error);
+	closing = session_close(session, &error);
+	if (closing)
+		print_error(error.text);
+	return status ?: closing;
+}
+
+/* Otherwise a capture or the collector's pipe could take a closed one's place. */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			exit(STATUS_UNAVAILABLE);
+	}
+}
+
+int main(int argc, char **argv)
+{
+	struct options options;
+	struct error error;
+	enum status status;
+
+	reserve_standard_descriptors();
+	/* Only the character set: numbers and error texts stay the same for scripts. */
+	setlocale(LC_CTYPE, "");
+	signals_catch();
+	status = options_parse(&options, argc, argv, &error);
+	report(status, &error);
+	if (options.ascii)
+		text_restrict_to_ascii();
+	if (!status && options.help)
+		options_print_usage(stdout);
+	else if (!status && options.version)
+		puts("rdmascope " RDMASCOPE_VERSION);
+	else if (!status)
+		status = run(&options);
+	options_free(&options);
+
+	if ((fflush(stdout) != 0 || ferror(stdout)) && !signal_caught()) {
+		print_error("cannot write the output; check the space left where it goes");
+		status = STATUS_UNAVAILABLE;
+	}
+	if (signal_caught())
+		signal_die_of(signal_caught());
+	return (int)status;
+}

@@ -1,0 +1,208 @@
+#include "options.h"
+
+#include <getopt.h>
+#include <string.h>
+
+enum {
+	FIRST_LONG_ONLY = 256,
+	OPTION_SHELL = FIRST_LONG_ONLY,
+	OPTION_DEMO,
+	OPTION_RECORD,
+	OPTION_TIMEOUT,
+	OPTION_EXCLUDE,
+	OPTION_READONLY,
+	OPTION_KEYMAP,
+	OPTION_ASCII,
+	OPTION_NO_COLOR,
+};
+
+static const struct option_spec {
+	int key;
+	const char *name;
+	const char *argument;
+	const char *help;
+} specs[] = {
+	{ 'c', "commands", "'CMD; CMD'", "run these commands" },
+	{ 'f', "file", "FILE", "run a script; - is standard input" },
+	{ OPTION_SHELL, "shell", NULL, "the command prompt, without the full screen" },
+	{ 'j', "json", NULL, "print JSON; may also come last" },
+	{ 'r', "replay", "FILE", "read a capture instead of this host" },
+	{ OPTION_DEMO, "demo", NULL, "replay a built-in recording" },
+	{ OPTION_RECORD, "record", "FILE", "also write all that is observed to a new capture" },
+	{ 'i', "interval", "TIME", "how often to refresh (default 1s)" },
+	{ OPTION_TIMEOUT, "timeout", "TIME",
+	  "how long a command waits for a stuck device (default 10s)" },
+	{ OPTION_EXCLUDE, "exclude", "DEV", "leave this device alone; may be repeated" },
+	{ OPTION_READONLY, "readonly", NULL, "refuse to change debug switches" },
+	{ OPTION_KEYMAP, "keymap", "NAME|FILE", "key bindings on top of the default ones" },
+	{ OPTION_ASCII, "ascii", NULL, "write only ASCII" },
+	{ OPTION_NO_COLOR, "no-color", NULL, "no colour, as with NO_COLOR" },
+	{ 'h', "help", NULL, "show this help" },
+	{ 'V', "version", NULL, "show the version" },
+};
+
+static const nanoseconds shortest_time = 10 * MILLISECOND;
+
+void options_print_usage(FILE *stream)
+{
+	fputs("rdmascope: a console for debugging Linux RDMA\n\n"
+	      "  rdmascope [OPTIONS]             the full screen; a script if input is not a "
+	      "terminal\n"
+	      "  rdmascope [OPTIONS] COMMAND...  run one command, such as: qp state=ERR\n\n",
+	      stream);
+	array_each(spec, specs) {
+		struct text form = {};
+
+		if (spec->key < FIRST_LONG_ONLY)
+			text_printf(&form, "-%c, ", spec->key);
+		text_printf(&form, "--%s %s", spec->name, spec->argument ?: "");
+		fprintf(stream, "  %-26s %s\n", form.bytes, spec->help);
+		text_free(&form);
+	}
+	fputs("\n'rdmascope help' lists the commands. Exit status: 0 success, 1 a check failed,\n"
+	      "2 a wrong command or option, 3 the data is missing or incomplete.\n",
+	      stream);
+}
+
+static enum status take_time(const char *name, nanoseconds *time, struct error *error)
+{
+	if (parse_duration(optarg, time) && *time >= shortest_time)
+		return STATUS_OK;
+	return fail(error, STATUS_USAGE,
+		    "--%s takes a time of 10ms or more, such as 500ms or 2s, not '%s'", name,
+		    optarg);
+}
+
+static enum status take_once(const char *name, const char **slot, struct error *error)
+{
+	if (*slot)
+		return fail(error, STATUS_USAGE, "--%s is given twice; give it once", name);
+	*slot = optarg;
+	return STATUS_OK;
+}
+
+static enum status take(struct options *options, const struct option_spec *spec,
+			struct error *error)
+{
+	struct session_options *session = &options->session;
+
+	switch (spec->key) {
+	case 'c':
+		return take_once(spec->name, &options->commands, error);
+	case 'f':
+		return take_once(spec->name, &options->script, error);
+	case OPTION_RECORD:
+		return take_once(spec->name, &session->record, error);
+	case OPTION_KEYMAP:
+		return take_once(spec->name, &options->keymap, error);
+	case 'i':
+		return take_time(spec->name, &session->interval, error);
+	case OPTION_TIMEOUT:
+		return take_time(spec->name, &session->patience, error);
+	case 'r':
+		vector_push(&session->replays, optarg);
+		break;
+	case OPTION_EXCLUDE:
+		vector_push(&session->exclusions, optarg);
+		break;
+	default:
+		options->shell |= spec->key == OPTION_SHELL;
+		options->json |= spec->key == 'j';
+		options->ascii |= spec->key == OPTION_ASCII;
+		options->no_color |= spec->key == OPTION_NO_COLOR;
+		options->help |= spec->key == 'h';
+		options->version |= spec->key == 'V';
+		session->demo |= spec->key == OPTION_DEMO;
+		session->readonly |= spec->key == OPTION_READONLY;
+	}
+	return STATUS_OK;
+}
+
+static enum status check(const struct options *options, struct error *error)
+{
+	const struct session_options *session = &options->session;
+	const bool replays = session->demo || session->replays.count;
+
+	if (!!options->commands + !!options->script + options->shell + !!options->command.count > 1)
+		return fail(error, STATUS_USAGE, "give only one of -c, -f, --shell and a command");
+	if (session->demo && session->replays.count)
+		return fail(error, STATUS_USAGE,
+			    "--demo would mix its recording with yours; drop it or --replay");
+	if (replays && session->record)
+		return fail(error, STATUS_USAGE,
+			    "--record needs a live host; to copy a replay's last state, use "
+			    "'snapshot'");
+	if (replays && session->exclusions.count)
+		return fail(error, STATUS_USAGE,
+			    "--exclude needs a live host; in a replay, filter with dev!=NAME");
+	return STATUS_OK;
+}
+
+static const struct option_spec *spec_of(int key)
+{
+	array_each(spec, specs) {
+		if (spec->key == key)
+			return spec;
+	}
+	return NULL;
+}
+
+static enum status read_options(struct options *options, int argc, char **argv, struct error *error)
+{
+	struct option long_options[ARRAY_SIZE(specs) + 1] = {};
+	/* Options end at the first command word, and the errors are ours to word. */
+	char letters[2 * ARRAY_SIZE(specs) + 3] = "+:";
+	char *end = letters + strlen(letters);
+	enum status status = STATUS_OK;
+
+	array_each(spec, specs) {
+		long_options[spec - specs] =
+			(struct option){ spec->name, spec->argument != NULL, NULL, spec->key };
+		if (spec->key < FIRST_LONG_ONLY) {
+			*end++ = (char)spec->key;
+			if (spec->argument)
+				*end++ = ':';
+		}
+	}
+	optind = 0;
+	for (int key;
+	     !status && (key = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
+		if (key == ':')
+			return fail(error, STATUS_USAGE, "%s needs %s after it", argv[optind - 1],
+				    spec_of(optopt)->argument);
+		if (key == '?' && optopt && !spec_of(optopt))
+			return fail(error, STATUS_USAGE, "unknown option '-%c'; see --help",
+				    optopt);
+		if (key == '?')
+			return fail(error, STATUS_USAGE, "unknown option '%s'; see --help",
+				    argv[optind - 1]);
+		status = take(options, spec_of(key), error);
+	}
+	return status;
+}
+
+enum status options_parse(struct options *options, int argc, char **argv, struct error *error)
+{
+	const char *no_color = getenv("NO_COLOR");
+	enum status status;
+
+	*options = (struct options){ .session = { .interval = SECOND, .patience = 10 * SECOND },
+				     .no_color = no_color && *no_color };
+	status = read_options(options, argc, argv, error);
+	if (status)
+		return status;
+	options->command =
+		(struct words){ (const char *const *)argv + optind, (size_t)(argc - optind) };
+	if (optind < argc &&
+	    (strcmp(argv[argc - 1], "-j") == 0 || strcmp(argv[argc - 1], "--json") == 0)) {
+		options->json = true;
+		options->command.count--;
+	}
+	return check(options, error);
+}
+
+void options_free(struct options *options)
+{
+	vector_free(&options->session.replays);
+	vector_free(&options->session.exclusions);
+}

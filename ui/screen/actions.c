@@ -1,0 +1,308 @@
+/* The screen as a frontend: it carries out actions and shows what commands return. */
+#include <string.h>
+
+#include "screen/screen.h"
+#include "text/columns.h"
+#include "text/log_text.h"
+
+static const char *const move_names[] = {
+	[MOVE_UP] = "up",
+	[MOVE_DOWN] = "down",
+	[MOVE_PAGE_UP] = "page-up",
+	[MOVE_PAGE_DOWN] = "page-down",
+	[MOVE_TOP] = "top",
+	[MOVE_BOTTOM] = "bottom",
+	[MOVE_LEFT] = "left",
+	[MOVE_RIGHT] = "right",
+	[MOVE_NEXT_ERROR] = "next-error",
+	[MOVE_PREVIOUS_ERROR] = "previous-error",
+};
+
+static enum status filter_by_words(struct view *view, struct words words, bool all,
+				   struct error *error)
+{
+	struct text filter = {};
+	enum status status;
+
+	for (size_t index = 0; index < words.count; index++)
+		text_add_word(&filter, words.items[index]);
+	status = view_set_filter(view, text_string(&filter), all, error);
+	text_free(&filter);
+	return status;
+}
+
+static enum status open_table(void *context, const struct table *table, struct words words,
+			      struct error *error)
+{
+	struct screen *screen = context;
+	const bool all = table->usual_filter && words.count && name_equals(words.items[0], "all");
+	const bool is_log = table == screen->log->table;
+	struct query query;
+	enum status status = query_parse(&query, table, words, error);
+	struct view *view;
+
+	if (!status && is_log &&
+	    (query.sort.count || query.columns.count || query.counted || query.limit != SIZE_MAX))
+		status = fail(
+			error, STATUS_USAGE,
+			"the log pane takes only filters; use the clauses outside the full screen");
+	query_free(&query);
+	if (status)
+		return status;
+	view = is_log ? screen->log : screen_show_tab(screen, table);
+	screen_focus_log(screen, is_log);
+	return filter_by_words(view, (struct words){ words.items + all, words.count - all }, all,
+			       error);
+}
+
+static const struct table *neighbouring_tab(const struct screen *screen, bool next)
+{
+	VECTOR(const struct table *) tabs = {};
+	const struct table *found = screen->trail.items[0]->table;
+	size_t current = next ? SIZE_MAX : 0;
+
+	vector_each(binding, &screen->interpreter.bindings) {
+		if (binding_tab(binding) == found)
+			current = tabs.count;
+		if (binding_tab(binding))
+			vector_push(&tabs, binding_tab(binding));
+	}
+	if (tabs.count)
+		found = tabs.items[(current + (next ? 1 : tabs.count - 1)) % tabs.count];
+	vector_free(&tabs);
+	return found;
+}
+
+static enum status go_to_view(struct screen *screen, const char *name, struct error *error)
+{
+	const bool relative = name_equals(name, "next") || name_equals(name, "previous");
+	const struct table *table =
+		relative ? neighbouring_tab(screen, name_equals(name, "next")) : table_find(name);
+
+	if (!table)
+		return fail(error, STATUS_USAGE, "unknown table '%s'; 'help' lists them", name);
+	if (table == screen->log->table)
+		screen_focus_log(screen, true);
+	else
+		screen_show_tab(screen, table);
+	return STATUS_OK;
+}
+
+/* A list that a link leads to goes on the trail, so that going back returns to the object. */
+static enum status open_listing_link(struct screen *screen, const char *command,
+				     struct error *error)
+{
+	const size_t name_length = strcspn(command, " ");
+	struct arena arena = {};
+	struct view *view = table_view_create(
+		&screen->context, table_find(arena_slice(&arena, command, name_length)));
+	const enum status status = view_set_filter(view, command + name_length + 1, false, error);
+
+	arena_free(&arena);
+	screen_push(screen, view);
+	return status;
+}
+
+static enum status open_selection(struct screen *screen, bool own_fields, struct error *error)
+{
+	struct view *view = screen_focused_view(screen);
+	const struct target target = view->ops->selected(view);
+	row_list named = {};
+
+	if (target.command)
+		return open_listing_link(screen, target.command, error);
+	if (!target.row)
+		return STATUS_OK;
+	if (view == screen->log && !own_fields)
+		log_row_objects(target.row, &named);
+	screen_push(screen, detail_view_create(&screen->context,
+					       named.count == 1 ? named.items[0] : target.row));
+	row_list_free(&named);
+	return STATUS_OK;
+}
+
+static enum status go_back(struct screen *screen, struct error *error)
+{
+	struct view *view = screen_focused_view(screen);
+
+	if (!screen->log_focused && screen_pop(screen))
+		return STATUS_OK;
+	if (view->filter)
+		return view_set_filter(view, NULL, view->all, error);
+	screen_focus_log(screen, false);
+	screen->zoomed = false;
+	return STATUS_OK;
+}
+
+static enum status open_prompt(struct screen *screen, enum prompt_kind kind,
+			       const struct table *table, const char *text, struct error *error)
+{
+	if (prompt_open(&screen->prompt, kind, table, text))
+		return STATUS_OK;
+	return fail(error, STATUS_UNAVAILABLE,
+		    "typing needs a pseudo-terminal and none is left; check /dev/pts");
+}
+
+static enum status filter(struct screen *screen, struct words words, struct error *error)
+{
+	struct view *view = screen_focused_view(screen);
+
+	if (words.count || !view->ops->set_query)
+		return filter_by_words(view, words, view->all, error);
+	string_replace(&screen->filter_before, view->filter);
+	return open_prompt(screen, PROMPT_FILTER, view->table, view->filter ?: "", error);
+}
+
+static enum status toggle_debug(struct screen *screen, struct error *error)
+{
+	struct view *view = screen_focused_view(screen);
+	const struct row *row = view->ops->selected(view).row;
+	struct arena arena = {};
+	struct text command = {};
+
+	if (!row || row_table(row) != table_find("debug"))
+		return fail(error, STATUS_USAGE, "select a module in the Debug view first");
+	text_add(&command, row_number(row, "enabled") ? "debug off" : "debug on");
+	text_add_word(&command, row_text(row, "module", &arena));
+	screen_run_line(screen, command.bytes);
+	text_free(&command);
+	arena_free(&arena);
+	return STATUS_OK;
+}
+
+static enum status toggle(struct screen *screen, const char *what, struct error *error)
+{
+	struct view *view = screen_focused_view(screen);
+
+	if (name_equals(what, "debug"))
+		return toggle_debug(screen, error);
+	if (name_equals(what, "all")) {
+		view = view->table && view->table->usual_filter ? view : screen->log;
+		return view_set_filter(view, view->filter, !view->all, error);
+	}
+	screen->zoomed ^= name_equals(what, "zoom");
+	screen->context.hex_ids ^= name_equals(what, "hex");
+	return STATUS_OK;
+}
+
+static void move_cursor(struct view *view, const char *name)
+{
+	array_each(move, move_names) {
+		if (name_equals(*move, name))
+			view->ops->move(view, (enum move)(move - move_names));
+	}
+}
+
+static void show_keys(struct screen *screen)
+{
+	struct document keys = {};
+
+	screen_describe_keys(screen, &keys);
+	screen_push(screen, page_view_create(&screen->context, "keys", &keys));
+}
+
+static enum status act(void *context, enum action action, struct words words, struct error *error)
+{
+	struct screen *screen = context;
+	struct view *view = screen_focused_view(screen);
+	const char *argument = words.count ? words.items[0] : "";
+
+	switch (action) {
+	case ACTION_VIEW:
+		return go_to_view(screen, argument, error);
+	case ACTION_OPEN:
+		return open_selection(screen, words.count > 0, error);
+	case ACTION_BACK:
+		return go_back(screen, error);
+	case ACTION_FILTER:
+		return filter(screen, words, error);
+	case ACTION_TOGGLE:
+		return toggle(screen, argument, error);
+	case ACTION_PROMPT:
+		return open_prompt(screen, PROMPT_COMMAND, NULL, argument, error);
+	case ACTION_SORT:
+		if (!view->ops->sort)
+			return fail(error, STATUS_USAGE,
+				    "there is nothing to sort here; go back to a table");
+		return view->ops->sort(view, argument, error);
+	case ACTION_CURSOR:
+		move_cursor(view, argument);
+		break;
+	case ACTION_PANE:
+		screen_focus_log(screen, !screen->log_focused);
+		break;
+	case ACTION_KEYS:
+		show_keys(screen);
+		break;
+	case ACTION_REDRAW:
+		terminal_repaint();
+		break;
+	case ACTION_SUSPEND:
+		terminal_suspend();
+		break;
+	case ACTION_CANCEL:
+		screen->cancelled = screen->running != NULL;
+		screen->interpreter.quit = !screen->cancelled;
+		break;
+	case NO_ACTION:
+		break;
+	}
+	return STATUS_OK;
+}
+
+static void show_listing(void *context, const struct listing *listing)
+{
+	struct screen *screen = context;
+	struct text text = {};
+	size_t heading;
+
+	/* What the command has said so far introduces the listing. */
+	if (screen->notice_style == STYLE_PLAIN)
+		document_add_text(&screen->output, STYLE_STRONG, 0, text_string(&screen->notice));
+	text_truncate(&screen->notice, 0);
+	heading = screen->output.lines.count;
+	text_add_listing(&text, listing);
+	document_add_text(&screen->output, STYLE_PLAIN, 0, text_string(&text));
+	screen->output.lines.items[heading].spans[1].style = STYLE_BAR;
+	text_free(&text);
+}
+
+static void show_detail(void *context, const struct detail *detail)
+{
+	struct screen *screen = context;
+
+	screen_push(screen, detail_view_create(&screen->context, detail->row));
+}
+
+static void show_log_line(void *context, const struct row *line)
+{
+	struct screen *screen = context;
+
+	document_add_log_message(&screen->output, row_message(line),
+				 (struct log_layout){ .with_host = true });
+}
+
+static void show_message(void *context, const char *text)
+{
+	screen_notify(context, STYLE_PLAIN, text);
+}
+
+static void show_warning(void *context, const char *text)
+{
+	screen_notify(context, STYLE_WARNING, text);
+}
+
+struct frontend screen_frontend(struct screen *screen)
+{
+	return (struct frontend){
+		.context = screen,
+		.columns = COLUMNS_SCREEN,
+		.listing = show_listing,
+		.detail = show_detail,
+		.log_line = show_log_line,
+		.message = show_message,
+		.warning = show_warning,
+		.open_table = open_table,
+		.act = act,
+	};
+}

@@ -1,0 +1,210 @@
+#include "screen/header.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+	PORT_GAP = 4
+};
+
+const char *row_text(const struct row *row, const char *name, struct arena *arena)
+{
+	const struct field *field = table_field(row_table(row), name);
+	struct text printable = {};
+	struct text text = {};
+
+	text_add_value(&text, field, field_value(field, row, arena), false);
+	text_add_printable(&printable, text_string(&text));
+	text_free(&text);
+	return text_finish(&printable, arena);
+}
+
+uint64_t row_number(const struct row *row, const char *name)
+{
+	struct arena scratch = {};
+	const struct value value = field_value(table_field(row_table(row), name), row, &scratch);
+
+	arena_free(&scratch);
+	return value.kind == VALUE_NUMBER ? value.number : 0;
+}
+
+void header_init(struct header *header)
+{
+	*header = (struct header){};
+	live_listing_set_text(&header->modules, "debug", "all");
+	live_listing_set_text(&header->ports, "port", "sort state");
+	live_listing_set_text(&header->devices, "dev", "");
+	live_listing_set_text(&header->failed_qps, "qp", "state=ERR count by ifindex");
+}
+
+void header_free(struct header *header)
+{
+	live_listing_free(&header->modules);
+	live_listing_free(&header->ports);
+	live_listing_free(&header->devices);
+	live_listing_free(&header->failed_qps);
+}
+
+uint32_t header_needs(const struct header *header)
+{
+	return header->modules.needs | header->ports.needs | header->devices.needs |
+	       header->failed_qps.needs;
+}
+
+/* Returns whether anything is on. Where the list is too long for the room, it is counted. */
+static bool describe_debugging(const struct listing *modules, size_t room, struct text *text)
+{
+	struct arena arena = {};
+	struct text list = {};
+	size_t count = 0;
+	bool known = false;
+
+	vector_each(module, &modules->rows) {
+		known |= *row_text(*module, "sites", &arena) != '\0';
+		if (row_number(*module, "enabled") &&
+		    (row_number(*module, "rdma") || row_number(*module, "changed"))) {
+			text_add_item(&list, ", ", row_text(*module, "module", &arena));
+			text_printf(&list, " %" PRIu64 "/%" PRIu64, row_number(*module, "enabled"),
+				    row_number(*module, "sites"));
+			count++;
+		}
+		arena_reset(&arena);
+	}
+	text_add(text, "debug: ");
+	if (count && text->length + list.length > room)
+		text_printf(text, "%zu on", count);
+	else
+		text_add(text, count ? list.bytes : known ? "off" : "unknown");
+	text_free(&list);
+	arena_free(&arena);
+	return count > 0;
+}
+
+static void draw_mode(struct pen *pen, const struct session_summary *summary)
+{
+	struct text mode = {};
+
+	if (summary->replay) {
+		text_add(&mode, summary->demo ? "DEMO REPLAY " : "REPLAY ");
+		text_add_clock(&mode, summary->replay_time);
+		text_truncate(&mode, mode.length - strlen(".000"));
+		text_add(&mode, summary->replay_ended ? " end" : "");
+	} else {
+		text_add(&mode, "LIVE ");
+		text_add_duration(&mode, summary->interval);
+	}
+	pen_write(pen, summary->replay ? STYLE_WARNING : STYLE_GOOD, mode.bytes);
+	if (summary->recording)
+		pen_write(pen, summary->recording_error ? STYLE_ERROR : STYLE_WARNING,
+			  summary->recording_error ? "  REC FAILED" : "  REC");
+	if (summary->readonly)
+		pen_write(pen, STYLE_DIM, "  read-only");
+	text_free(&mode);
+}
+
+static void draw_title(const struct header *header, struct session *session, struct area area)
+{
+	const struct session_summary summary = session_summarize(session);
+	const char *kernel = summary.kernel ?: "";
+	struct pen pen = { .y = area.top };
+	struct text debugging = {};
+	bool on;
+
+	pen_write(&pen, STYLE_STRONG, " rdmascope  ");
+	pen_printf(&pen, STYLE_NAME, "%.*s  ", (int)(area.width / 5), summary.host ?: "");
+	pen_printf(&pen, STYLE_DIM, "%.*s  ", (int)strcspn(kernel, "-+"), kernel);
+	draw_mode(&pen, &summary);
+	on = describe_debugging(&header->modules.listing, area.width - MIN(area.width, pen.x + 3),
+				&debugging);
+	pen.x = area.width - MIN(area.width, debugging.length + 1);
+	pen_write(&pen, on ? STYLE_WARNING : STYLE_DIM, debugging.bytes);
+	text_free(&debugging);
+}
+
+static void add_device_counts(const struct header *header, const struct row *port,
+			      struct document *cell)
+{
+	const struct listing *failed = &header->failed_qps.listing;
+	const uint64_t index = row_number(port, "ifindex");
+
+	vector_each(device, &header->devices.listing.rows) {
+		if (row_number(*device, "ifindex") != index ||
+		    !*row_text(*device, "qp", &cell->arena))
+			continue;
+		document_add_span(cell, STYLE_PLAIN, 0,
+				  arena_printf(&cell->arena, "  qp %s",
+					       row_text(*device, "qp", &cell->arena)));
+		for (size_t group = 0; group < failed->rows.count; group++) {
+			if (row_number(failed->rows.items[group], "ifindex") == index)
+				document_add_span(cell, STYLE_ERROR, 0,
+						  arena_printf(&cell->arena, " (%" PRIu64 " ERR)",
+							       failed->counts.items[group]));
+		}
+		document_add_span(cell, STYLE_PLAIN, 0,
+				  arena_printf(&cell->arena, "  mr %s",
+					       row_text(*device, "mr", &cell->arena)));
+		return;
+	}
+}
+
+static void describe_port(const struct header *header, const struct row *port,
+			  struct document *cell)
+{
+	const char *state = row_text(port, "state", &cell->arena);
+	const char *netdev = row_text(port, "netdev", &cell->arena);
+
+	document_add_line(cell);
+	document_add_span(cell, STYLE_STRONG, 0,
+			  arena_printf(&cell->arena, "%s ", row_text(port, "link", &cell->arena)));
+	document_add_span(cell, strcmp(state, "ACTIVE") == 0 ? STYLE_GOOD : STYLE_ERROR, 0, state);
+	if (*netdev)
+		document_add_span(cell, STYLE_PLAIN, 0, arena_printf(&cell->arena, " %s", netdev));
+	/* The counts are the device's, so they go with its first port only. */
+	if (row_number(port, "port") <= 1)
+		add_device_counts(header, port, cell);
+}
+
+/* Ports that are not up come first, so that they are never the ones left out. */
+static size_t draw_ports(const struct header *header, struct area area)
+{
+	const row_list *ports = &header->ports.listing.rows;
+	const size_t room_for_more = strlen(" +999 ports");
+	struct pen pen = { .y = area.top, .x = 1 };
+	struct document cell = {};
+
+	for (size_t index = 0; index < ports->count; index++) {
+		const bool last_row = pen.y + 1 == area.top + area.height;
+		size_t end;
+
+		document_clear(&cell);
+		describe_port(header, ports->items[index], &cell);
+		end = pen.x + line_width(cell.lines.items) +
+		      (last_row && index + 1 < ports->count ? room_for_more : 0);
+		if (pen.x > 1 && end > area.width && last_row) {
+			pen.x -= PORT_GAP;
+			pen_printf(&pen, STYLE_DIM, " +%zu port%s", ports->count - index,
+				   ports->count - index == 1 ? "" : "s");
+			break;
+		}
+		if (pen.x > 1 && end > area.width)
+			pen = (struct pen){ .y = pen.y + 1, .x = 1 };
+		pen_write_line(&pen, cell.lines.items);
+		pen.x += PORT_GAP;
+	}
+	document_free(&cell);
+	return ports->count ? pen.y + 1 - area.top : 0;
+}
+
+size_t header_draw(struct header *header, struct session *session, struct area area)
+{
+	live_listing_update(&header->modules, session);
+	live_listing_update(&header->ports, session);
+	live_listing_update(&header->devices, session);
+	live_listing_update(&header->failed_qps, session);
+	draw_title(header, session, area);
+	return area.height > 1 ?
+		       1 + draw_ports(header,
+				      (struct area){ area.top + 1, area.height - 1, area.width }) :
+		       1;
+}

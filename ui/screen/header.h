@@ -1,0 +1,23 @@
+/* The top of the screen: whose data this is, what debugging is on, and the ports. */
+#pragma once
+
+#include "screen/live_listing.h"
+#include "screen/terminal.h"
+
+struct header {
+	struct live_listing modules;
+	struct live_listing ports;
+	struct live_listing devices;
+	struct live_listing failed_qps;
+};
+
+void header_init(struct header *header);
+void header_free(struct header *header);
+uint32_t header_needs(const struct header *header);
+/* Returns how many of the area's rows it took. */
+size_t header_draw(struct header *header, struct session *session, struct area area);
+
+/* A row's field as text in the arena; "" if it is absent. */
+const char *row_text(const struct row *row, const char *field, struct arena *arena);
+/* 0 if it is absent. */
+uint64_t row_number(const struct row *row, const char *field);

@@ -1,0 +1,270 @@
+/* Draws one picture: header, tabs, the two panes and the bottom line. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "screen/screen.h"
+
+enum {
+	LEAST_WIDTH = 20,
+	LEAST_HEIGHT = 8,
+	LEAST_HEIGHT_FOR_TWO_PANES = 9,
+	ROWS_PER_HEADER_ROW = 12,
+	LOG_PERCENT = 36,
+};
+
+static const nanoseconds slow_command = 300 * MILLISECOND;
+
+/* In order of importance; one whose command has no key here is left out. */
+static const struct {
+	const char *command;
+	const char *label;
+	const char *only_in; /* a kind of view */
+} hints[] = {
+	{ "toggle debug", "toggle", NULL },
+	{ "open", "open", NULL },
+	{ "back", "back", "detail" },
+	{ "cursor next-error", "next link", "detail" },
+	{ "filter", "filter", "table" },
+	{ "filter", "filter", "log" },
+	{ "sort next", "sort", NULL },
+	{ "cursor previous-error", "error", "log" },
+	{ "cursor bottom", "follow", "log" },
+	{ "pane", "pane", NULL },
+	{ "prompt", "command", NULL },
+	{ "keys", "help", NULL },
+	{ "quit", "quit", NULL },
+};
+
+static struct area take_top(struct area *area, size_t rows)
+{
+	const struct area taken = { area->top, MIN(rows, area->height), area->width };
+
+	area->top += taken.height;
+	area->height -= taken.height;
+	return taken;
+}
+
+static struct area take_bottom(struct area *area, size_t rows)
+{
+	rows = MIN(rows, area->height);
+	area->height -= rows;
+	return (struct area){ area->top + area->height, rows, area->width };
+}
+
+/* Wraps it into at most `most` rows at the bottom of the area. */
+static void draw_at_bottom(struct document *document, struct area *area, size_t most)
+{
+	struct area rows;
+
+	document_wrap(document, area->width);
+	rows = take_bottom(area, MIN(document->lines.count, most));
+	for (size_t index = 0; index < rows.height; index++)
+		pen_write_line(&(struct pen){ .y = rows.top + index },
+			       &document->lines.items[index]);
+	document_free(document);
+}
+
+static void draw_hints(const struct screen *screen, struct area area)
+{
+	const char *kind = screen_focused_view(screen)->ops->kind;
+	/* Help and quit are the last two, and are never crowded out. */
+	const size_t reserved = strlen(" ? help  q quit ");
+	struct pen pen = { .y = area.top };
+
+	array_each(hint, hints) {
+		const char *key = screen_key_for(screen, hint->command);
+		const bool essential = hint >= hints + ARRAY_SIZE(hints) - 2;
+
+		if (!key || (hint->only_in && strcmp(hint->only_in, kind) != 0) ||
+		    pen.x + strlen(key) + strlen(hint->label) + 3 + (essential ? 0 : reserved) >
+			    area.width)
+			continue;
+		pen_printf(&pen, STYLE_STRONG, " %s", key);
+		pen_printf(&pen, STYLE_DIM, " %s ", hint->label);
+	}
+}
+
+static void draw_footer(struct screen *screen, struct area *area)
+{
+	const struct prompt *prompt = &screen->prompt;
+	const bool is_slow =
+		screen->running && clock_monotonic() - screen->running_since > slow_command;
+	const struct area last = take_bottom(area, 1);
+	struct document above = {};
+
+	if (prompt->kind)
+		prompt_draw(prompt, last.top, last.width);
+	else if (is_slow)
+		pen_printf(&(struct pen){ .y = last.top }, STYLE_WARNING,
+			   " running: %s (%s stops it)", screen->running,
+			   screen_key_for(screen, "cancel") ?: "'cancel'");
+	else
+		draw_hints(screen, last);
+	if (clock_monotonic() >= screen->notice_until)
+		text_truncate(&screen->notice, 0);
+	if (prompt->kind && prompt->choices.length)
+		document_add_text(&above, STYLE_NAME, 1, prompt->choices.bytes);
+	else
+		document_add_text(&above, screen->notice_style ?: STYLE_GOOD, 1,
+				  text_string(&screen->notice));
+	draw_at_bottom(&above, area, area->height / 3);
+}
+
+static void draw_tabs(const struct screen *screen, struct pen *pen, size_t room)
+{
+	const struct table *current = screen->trail.items[0]->table;
+	size_t width = 0;
+	bool listed = false;
+
+	vector_each(binding, &screen->interpreter.bindings)
+		width += binding_tab(binding) ? strlen(binding_tab(binding)->title) + 4 : 0;
+	vector_each(binding, &screen->interpreter.bindings) {
+		const struct table *table = binding_tab(binding);
+		const bool roomy = width <= room;
+
+		if (table == current)
+			pen_printf(pen, STYLE_STRONG, "[%s%s%s]", binding->key, roomy ? " " : "",
+				   table->title);
+		if (table && table != current) {
+			pen_printf(pen, STYLE_NAME, " %s%s", binding->key, roomy ? " " : "");
+			pen_printf(pen, STYLE_PLAIN, "%s%s", table->title, roomy ? " " : "");
+		}
+		listed |= table == current;
+	}
+	if (!listed)
+		pen_printf(pen, STYLE_STRONG, "[%s]", current->title);
+}
+
+static void draw_trail(const struct screen *screen, struct pen *pen, size_t room)
+{
+	struct text trail = {};
+	struct text title = {};
+	size_t width;
+
+	vector_each(view, &screen->trail) {
+		text_truncate(&title, 0);
+		(*view)->ops->add_title(*view, &title);
+		if (trail.length)
+			text_printf(&trail, " %s ", glyph(GLYPH_CRUMB));
+		text_add_printable(&trail, text_string(&title));
+	}
+	width = string_width(text_string(&trail)) + 2;
+	pen_write(pen, STYLE_STRONG, width > room ? glyph(GLYPH_MORE) : " ");
+	pen->skip = width > room ? width - room : 0;
+	pen_write(pen, STYLE_STRONG, text_string(&trail));
+	text_free(&title);
+	text_free(&trail);
+}
+
+static void draw_navigation(const struct screen *screen, struct area area, nanoseconds age)
+{
+	const struct view *view = screen_main_view(screen);
+	struct pen pen = { .y = area.top };
+	struct text status = {};
+	size_t width;
+
+	if (view->filter) {
+		text_add(&status, " /");
+		text_add_printable(&status, view->filter);
+		text_truncate(&status, string_fit(status.bytes, area.width / 2));
+		text_add_char(&status, ' ');
+	}
+	text_add_char(&status, ' ');
+	view->ops->add_status(view, &status);
+	if (age) {
+		text_add(&status, ", swept ");
+		text_add_duration(&status, age / SECOND * SECOND);
+		text_add(&status, " ago");
+	}
+	width = MIN(area.width, string_width(status.bytes) + 1);
+	if (screen->trail.count > 1)
+		draw_trail(screen, &pen, area.width - width);
+	else
+		draw_tabs(screen, &pen, area.width - width);
+	/* A filter or an age changes what the rows mean, so it may cover the tabs; a count may not.
+	 */
+	if (pen.x + width <= area.width || view->filter || age) {
+		pen.x = area.width - width;
+		pen_write(&pen, view->filter || age ? STYLE_WARNING : STYLE_DIM, status.bytes);
+		pen_fill(&pen, STYLE_PLAIN, " ");
+	}
+	text_free(&status);
+}
+
+/* Draws the view above its caveats. Returns the age of its data, if that is worth telling. */
+static nanoseconds draw_pane(struct screen *screen, struct view *view, struct area area)
+{
+	const struct query *query = view->ops->query ? view->ops->query(view) : NULL;
+	const char *recording_error = session_summarize(screen->session).recording_error;
+	const bool is_log = view == screen->log;
+	struct document warnings = {};
+	struct caveats caveats;
+	nanoseconds age;
+
+	session_caveats(screen->session, view->ops->needs(view), query, &caveats);
+	vector_each(caveat, &caveats.all) {
+		if (!is_log || !caveat->about_everything || screen->zoomed)
+			document_add_text(&warnings,
+					  caveat->kind == CAVEAT_LOADING ? STYLE_DIM :
+									   STYLE_WARNING,
+					  1, caveat->text);
+	}
+	if (recording_error && !is_log)
+		document_add_text(&warnings, STYLE_ERROR, 1, recording_error);
+	draw_at_bottom(&warnings, &area, area.height / 2);
+	view->ops->draw(view, area, view == screen_focused_view(screen));
+	age = caveats.age;
+	caveats_free(&caveats);
+	return age;
+}
+
+static void draw_log(struct screen *screen, struct area area)
+{
+	struct pen pen = { .y = take_top(&area, 1).top };
+	struct text title = {};
+
+	draw_pane(screen, screen->log, area);
+	text_printf(&title, "%s%s ", glyph(GLYPH_RULE), glyph(GLYPH_RULE));
+	screen->log->ops->add_title(screen->log, &title);
+	text_add_char(&title, ' ');
+	pen_write(&pen, screen->log_focused ? STYLE_STRONG : STYLE_DIM, title.bytes);
+	pen_fill(&pen, screen->log_focused ? STYLE_STRONG : STYLE_DIM, glyph(GLYPH_RULE));
+	text_free(&title);
+}
+
+static void draw_panes(struct screen *screen, struct area area)
+{
+	const bool one_pane = screen->zoomed || area.height < LEAST_HEIGHT_FOR_TWO_PANES;
+	/* A page has an object's own log lines, and needs the room. */
+	const bool is_page = !screen_main_view(screen)->table && !screen->log_focused;
+	struct area navigation;
+
+	if (one_pane && screen->log_focused) {
+		draw_log(screen, area);
+		return;
+	}
+	navigation = take_top(&area, 1);
+	if (!one_pane)
+		draw_log(
+			screen,
+			take_bottom(&area,
+				    MAX(3, area.height * LOG_PERCENT / (is_page ? 200 : 100) + 1)));
+	draw_navigation(screen, navigation, draw_pane(screen, screen_main_view(screen), area));
+}
+
+void screen_draw(struct screen *screen)
+{
+	struct area area = terminal_begin_frame();
+
+	if (area.width < LEAST_WIDTH || area.height < LEAST_HEIGHT) {
+		pen_write(&(struct pen){}, STYLE_PLAIN, "Window too small");
+	} else {
+		const struct area header = { 0, MAX(1, area.height / ROWS_PER_HEADER_ROW),
+					     area.width };
+
+		take_top(&area, header_draw(&screen->header, screen->session, header));
+		draw_footer(screen, &area);
+		draw_panes(screen, area);
+	}
+	terminal_end_frame();
+}

@@ -1,0 +1,82 @@
+#include "screen/live_listing.h"
+
+#include <string.h>
+
+#include <rdmascope/command.h>
+
+enum {
+	REST_PER_WORK = 10
+};
+
+void live_listing_free(struct live_listing *live)
+{
+	listing_free(&live->listing);
+	query_free(&live->query);
+	*live = (struct live_listing){};
+}
+
+void live_listing_set(struct live_listing *live, struct query *query)
+{
+	live_listing_free(live);
+	live->query = *query;
+	live->needs = query_needs(query, COLUMNS_SCREEN);
+	*query = (struct query){};
+}
+
+enum status query_parse_text(struct query *query, const struct table *table, const char *text,
+			     struct error *error)
+{
+	struct arena arena = {};
+	struct words words;
+	enum status status = words_split(&text, &arena, &words, error);
+
+	*query = (struct query){};
+	if (!status && *text)
+		status = fail(error, STATUS_USAGE, "a filter cannot hold ';'; put it in quotes");
+	status = status ?: query_parse(query, table, words, error);
+	arena_free(&arena);
+	return status;
+}
+
+enum status query_parse_typed(struct query *query, const struct table *table, bool all,
+			      const char *text, struct error *error)
+{
+	const char *scope = all && table->usual_filter ? "all " : "";
+	struct text line = {};
+	enum status status;
+
+	text_printf(&line, "%s%s", scope, text);
+	status = query_parse_text(query, table, line.bytes, error);
+	text_free(&line);
+	if (!status || strpbrk(text, " =!~<>"))
+		return status;
+	query_free(query);
+	status = query_parse_text(query, table, scope, error);
+	query->search = arena_string(&query->arena, text);
+	return status;
+}
+
+void live_listing_set_text(struct live_listing *live, const char *table, const char *words)
+{
+	struct query query;
+	struct error error;
+
+	if (query_parse_text(&query, table_find(table), words, &error))
+		abort();
+	live_listing_set(live, &query);
+}
+
+bool live_listing_update(struct live_listing *live, struct session *session)
+{
+	const uint64_t version = session_version(session, live->needs);
+	const nanoseconds start = clock_monotonic();
+
+	if (live->listed && (version == live->version || start < live->rest_until))
+		return false;
+	listing_free(&live->listing);
+	session_list(session, &live->query, COLUMNS_SCREEN, &live->listing);
+	live->listed = true;
+	live->version = version;
+	live->rest_until = start + (clock_monotonic() - start) * REST_PER_WORK;
+	return true;
+}

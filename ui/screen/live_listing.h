@@ -1,0 +1,28 @@
+/* A query's answer, redone as its sources change, but never so often as to slow the keys. */
+#pragma once
+
+#include <rdmascope/session.h>
+
+struct live_listing {
+	struct query query;
+	struct listing listing;
+	uint32_t needs;
+	bool listed;
+	uint64_t version;
+	nanoseconds rest_until;
+};
+
+/* Takes over the query. */
+void live_listing_set(struct live_listing *live, struct query *query);
+/* For a query that the source spells out. */
+void live_listing_set_text(struct live_listing *live, const char *table, const char *words);
+/* Returns whether it listed again. */
+bool live_listing_update(struct live_listing *live, struct session *session);
+void live_listing_free(struct live_listing *live);
+
+/* Call query_free() whatever it returns. */
+enum status query_parse_text(struct query *query, const struct table *table, const char *text,
+			     struct error *error);
+/* As that, but one plain word that is no filter becomes text to look for. */
+enum status query_parse_typed(struct query *query, const struct table *table, bool all,
+			      const char *text, struct error *error);

@@ -1,0 +1,133 @@
+#include "screen/log_index.h"
+
+#include <string.h>
+
+enum {
+	/* Storms from a few queues interleave, so a line may fold into any of this many. */
+	FOLDING_REACH = 4
+};
+
+/* Failures closer together than this are taken for one incident. */
+static const nanoseconds burst_gap = 2 * SECOND;
+
+void log_index_free(struct log_index *index)
+{
+	query_free(&index->query);
+	vector_free(&index->entries);
+	row_release(index->failure);
+	*index = (struct log_index){};
+}
+
+void log_index_set_query(struct log_index *index, struct query *query)
+{
+	log_index_free(index);
+	index->query = *query;
+	*query = (struct query){};
+}
+
+bool log_message_contains(const struct log_message *message, const char *text)
+{
+	for (size_t index = 0; index < message->decoded_count; index++) {
+		if (message->decoded[index].name && strcasestr(message->decoded[index].name, text))
+			return true;
+	}
+	return message->text && strcasestr(message->text, text);
+}
+
+static bool passes(const struct log_index *index, const struct row *line)
+{
+	const struct log_message *message = row_message(line);
+
+	return message->lost ||
+	       (query_matches(&index->query, line) &&
+		(!index->query.search || log_message_contains(message, index->query.search)));
+}
+
+static bool same_origin(const struct log_message *left, const struct log_message *right)
+{
+	return !left->lost && !right->lost && left->from_user_space == right->from_user_space &&
+	       strcmp(left->host ?: "", right->host ?: "") == 0;
+}
+
+static bool fold(struct log_index *index, const struct session *session,
+		 const struct log_message *message)
+{
+	for (size_t back = 1; back <= FOLDING_REACH && back <= index->entries.count; back++) {
+		struct log_entry *entry = &index->entries.items[index->entries.count - back];
+		const struct log_message *shown =
+			row_message(session_log_row(session, entry->number));
+		const bool both_flush = message->gravity == FLUSH && shown->gravity == FLUSH;
+
+		if (same_origin(message, shown) &&
+		    (both_flush ? strcmp(message->family, shown->family) == 0 :
+				  strcmp(message->text, shown->text) == 0)) {
+			entry->folded++;
+			return true;
+		}
+		if (!both_flush)
+			break;
+	}
+	return false;
+}
+
+static void note_failure(struct log_index *index, struct row *line, uint64_t number)
+{
+	const struct log_message *message = row_message(line);
+
+	if (message->gravity != FAILURE)
+		return;
+	if (!index->failure || message->wall - index->last_failure_at > burst_gap) {
+		row_release(index->failure);
+		index->failure = row_hold(line);
+		index->failure_number = number;
+	}
+	index->last_failure_at = message->wall;
+}
+
+static void drop_overwritten(struct log_index *index, uint64_t first)
+{
+	size_t stale = 0;
+
+	while (stale < index->entries.count && index->entries.items[stale].number < first)
+		stale++;
+	index->entries.count -= stale;
+	if (stale)
+		memmove(index->entries.items, index->entries.items + stale,
+			index->entries.count * sizeof(struct log_entry));
+}
+
+void log_index_update(struct log_index *index, const struct session *session)
+{
+	const struct log_span span = session_log_span(session);
+
+	drop_overwritten(index, span.first);
+	if (index->scanned < span.first)
+		index->scanned = span.first;
+	for (; index->scanned < span.end; index->scanned++) {
+		struct row *line = session_log_row(session, index->scanned);
+
+		if (!passes(index, line))
+			continue;
+		index->lost += row_message(line)->lost;
+		note_failure(index, line, index->scanned);
+		if (!fold(index, session, row_message(line)))
+			vector_push(&index->entries,
+				    (struct log_entry){ .number = index->scanned });
+	}
+}
+
+size_t log_index_find(const struct log_index *index, uint64_t number)
+{
+	size_t low = 0;
+	size_t high = index->entries.count;
+
+	while (high - low > 1) {
+		const size_t middle = low + (high - low) / 2;
+
+		if (index->entries.items[middle].number <= number)
+			low = middle;
+		else
+			high = middle;
+	}
+	return low;
+}

@@ -1,0 +1,273 @@
+/* The log pane. It follows the newest line until the selection moves off it. */
+#include <inttypes.h>
+#include <sys/param.h>
+
+#include "screen/live_listing.h"
+#include "screen/log_index.h"
+#include "screen/view.h"
+#include "text/log_text.h"
+
+enum {
+	MOST_ROWS_PER_MESSAGE = 12,
+	/* A pane lower than this has no room to keep a failure in sight. */
+	LEAST_HEIGHT_TO_PIN = 5,
+};
+
+struct log_view {
+	struct view view;
+	struct log_index index;
+	bool following;
+	uint64_t selected; /* both are numbers in the session's log */
+	uint64_t bottom;
+	size_t shown; /* entries that the last picture had */
+	bool failure_pinned;
+};
+
+static struct log_view *log_of(struct view *view)
+{
+	return (struct log_view *)view;
+}
+
+static struct row *row_at(const struct log_view *log, size_t place)
+{
+	return session_log_row(log->view.context->session, log->index.entries.items[place].number);
+}
+
+static void update(struct log_view *log)
+{
+	log_index_update(&log->index, log->view.context->session);
+	if (log->following && log->index.entries.count) {
+		log->selected = vector_last(&log->index.entries).number;
+		log->bottom = log->selected;
+	}
+}
+
+static void lay_out(struct document *document, const struct row *line, uint64_t folded,
+		    struct area area)
+{
+	const struct log_message *message = row_message(line);
+
+	document_clear(document);
+	document_add_log_message(document, message, (struct log_layout){ .most_text_lines = 1 });
+	if (folded)
+		document_add_text(document, STYLE_DIM, 2,
+				  arena_printf(&document->arena,
+					       message->gravity == FLUSH ?
+						       "and %" PRIu64 " more flushed" :
+						       "and %" PRIu64 " more like it",
+					       folded));
+	document_wrap(document, area.width - 1);
+	document->lines.count = MIN(document->lines.count, MIN(area.height, MOST_ROWS_PER_MESSAGE));
+}
+
+static void lay_out_entry(const struct log_view *log, size_t place, struct document *document,
+			  struct area area)
+{
+	lay_out(document, row_at(log, place), log->index.entries.items[place].folded, area);
+}
+
+/* The first entry of a picture that ends with `last`, and how many rows they take. */
+static size_t first_in_sight(const struct log_view *log, size_t last, struct area area,
+			     size_t *rows)
+{
+	struct document document = {};
+	size_t first = last + 1;
+
+	for (*rows = 0; first; first--) {
+		lay_out_entry(log, first - 1, &document, area);
+		if (*rows + document.lines.count > area.height)
+			break;
+		*rows += document.lines.count;
+	}
+	document_free(&document);
+	return MIN(first, last);
+}
+
+static size_t draw_lines(const struct document *document, struct area area, size_t y,
+			 const char *mark, bool selected)
+{
+	vector_each(line, &document->lines) {
+		const bool is_first = line == document->lines.items;
+		struct pen pen = { .y = y, .selected = selected && is_first };
+
+		if (y >= area.top + area.height)
+			break;
+		pen_write(&pen, STYLE_STRONG, is_first ? mark : " ");
+		pen_write_line(&pen, line);
+		pen_fill(&pen, STYLE_PLAIN, " ");
+		y++;
+	}
+	return y;
+}
+
+/* Keeps the failure that started it all above whatever has scrolled it away. Returns what is left.
+ */
+static struct area pin_failure(struct log_view *log, struct area area, struct document *document)
+{
+	size_t rows;
+	const size_t first = first_in_sight(log, log->index.entries.count - 1, area, &rows);
+	struct pen pen = {};
+
+	log->failure_pinned = log->following && log->index.failure &&
+			      area.height >= LEAST_HEIGHT_TO_PIN &&
+			      log->index.failure_number < log->index.entries.items[first].number;
+	if (!log->failure_pinned)
+		return area;
+	lay_out(document, log->index.failure, 0,
+		(struct area){ area.top, area.height - 2, area.width });
+	pen.y = draw_lines(document, area, area.top, "!", false);
+	pen_printf(&pen, STYLE_DIM, " %s", "above: the last error; below: the newest lines");
+	return (struct area){ pen.y + 1, area.top + area.height - pen.y - 1, area.width };
+}
+
+static void draw(struct view *view, struct area area, bool focused)
+{
+	struct log_view *log = log_of(view);
+	struct document document = {};
+	size_t selected;
+	size_t place;
+	size_t rows;
+
+	update(log);
+	log->shown = 0;
+	log->failure_pinned = false;
+	if (!log->index.entries.count)
+		return;
+	area = pin_failure(log, area, &document);
+	selected = log_index_find(&log->index, log->selected);
+	place = first_in_sight(log, log_index_find(&log->index, MAX(log->bottom, log->selected)),
+			       area, &rows);
+	place = MIN(place, selected);
+	for (size_t y = area.top; y < area.top + area.height && place < log->index.entries.count;
+	     place++) {
+		const bool chosen = focused && place == selected;
+
+		lay_out_entry(log, place, &document, area);
+		if (y + document.lines.count <= area.top + area.height)
+			log->bottom = log->index.entries.items[place].number;
+		y = draw_lines(&document, area, y, chosen ? ">" : " ", chosen);
+		log->shown++;
+	}
+	document_free(&document);
+}
+
+static void select_place(struct log_view *log, size_t place)
+{
+	log->selected = log->index.entries.items[place].number;
+	log->following = false;
+}
+
+static void select_failure(struct log_view *log, bool forwards)
+{
+	const size_t step = forwards ? 1 : SIZE_MAX;
+
+	for (size_t place = log_index_find(&log->index, log->selected) + step;
+	     place < log->index.entries.count; place += step) {
+		if (row_message(row_at(log, place))->gravity == FAILURE) {
+			select_place(log, place);
+			return;
+		}
+	}
+}
+
+static void move(struct view *view, enum move how)
+{
+	struct log_view *log = log_of(view);
+	size_t count;
+
+	update(log);
+	count = log->index.entries.count;
+	if (how == MOVE_NEXT_ERROR || how == MOVE_PREVIOUS_ERROR)
+		select_failure(log, how == MOVE_NEXT_ERROR);
+	else if (how == MOVE_BOTTOM)
+		log->following = true;
+	else if (count && how != MOVE_LEFT && how != MOVE_RIGHT)
+		select_place(log, move_index(log_index_find(&log->index, log->selected), count,
+					     log->shown, how));
+}
+
+static struct target selected(struct view *view)
+{
+	struct log_view *log = log_of(view);
+
+	/* Not updated first: what was on the screen is what the user means. */
+	return (struct target){
+		.row = log->index.failure && log->selected == log->index.failure_number ?
+			       log->index.failure :
+		       log->index.entries.count ?
+			       session_log_row(view->context->session, log->selected) :
+			       NULL
+	};
+}
+
+void log_view_set_focus(struct view *view, bool focused)
+{
+	struct log_view *log = log_of(view);
+	const size_t count = log->index.entries.count;
+	const bool failure_in_sight =
+		log->index.failure && count &&
+		(log->failure_pinned ||
+		 log_index_find(&log->index, log->index.failure_number) + log->shown >= count);
+
+	log->following = !focused || !failure_in_sight;
+	if (!log->following)
+		log->selected = log->index.failure_number;
+}
+
+static void add_title(const struct view *view, struct text *title)
+{
+	const struct log_view *log = (const struct log_view *)view;
+	const size_t count = log->index.entries.count;
+	const size_t newer = count ? count - 1 - log_index_find(&log->index, log->bottom) : 0;
+	const char *dot = glyph(GLYPH_DOT);
+
+	text_printf(title, "log %s %s %s ", dot, view->all ? "all lines" : "RDMA only", dot);
+	if (log->following)
+		text_add(title, "following");
+	else
+		text_printf(title, "paused, %zu newer", newer);
+	if (log->index.lost)
+		text_printf(title, " %s %" PRIu64 " lost", dot, log->index.lost);
+	if (view->filter) {
+		text_printf(title, " %s /", dot);
+		text_add_printable(title, view->filter);
+	}
+}
+
+static uint32_t needs(const struct view *view)
+{
+	return view->table->needs;
+}
+
+static void set_query(struct view *view, struct query *query)
+{
+	log_index_set_query(&log_of(view)->index, query);
+	log_of(view)->following = true;
+}
+
+static void free_view(struct view *view)
+{
+	log_index_free(&log_of(view)->index);
+}
+
+static const struct view_ops log_ops = {
+	.kind = "log",
+	.draw = draw,
+	.move = move,
+	.selected = selected,
+	.add_title = add_title,
+	.free = free_view,
+	.needs = needs,
+	.set_query = set_query,
+};
+
+struct view *log_view_create(const struct view_context *context)
+{
+	struct log_view *log = allocate(sizeof(*log));
+	struct error ignored;
+
+	log->view =
+		(struct view){ .ops = &log_ops, .context = context, .table = table_find("log") };
+	view_set_filter(&log->view, NULL, false, &ignored);
+	return &log->view;
+}

@@ -1,0 +1,63 @@
+/* Which views are open, and which has the keys. */
+#include "screen/screen.h"
+
+struct view *screen_main_view(const struct screen *screen)
+{
+	return vector_last(&screen->trail);
+}
+
+struct view *screen_focused_view(const struct screen *screen)
+{
+	return screen->log_focused ? screen->log : screen_main_view(screen);
+}
+
+void screen_focus_log(struct screen *screen, bool focused)
+{
+	if (focused != screen->log_focused)
+		log_view_set_focus(screen->log, focused);
+	screen->log_focused = focused;
+}
+
+bool screen_pop(struct screen *screen)
+{
+	if (screen->trail.count <= 1)
+		return false;
+	view_free(screen->trail.items[--screen->trail.count]);
+	return true;
+}
+
+void screen_push(struct screen *screen, struct view *view)
+{
+	vector_push(&screen->trail, view);
+	screen_focus_log(screen, false);
+}
+
+struct view *screen_show_tab(struct screen *screen, const struct table *table)
+{
+	struct view *found = NULL;
+
+	vector_each(tab, &screen->tabs) {
+		if ((*tab)->table == table)
+			found = *tab;
+	}
+	if (!found) {
+		found = table_view_create(&screen->context, table);
+		vector_push(&screen->tabs, found);
+	}
+	while (screen_pop(screen))
+		continue;
+	screen->trail.count = 0;
+	screen_push(screen, found);
+	return found;
+}
+
+void screen_free_views(struct screen *screen)
+{
+	while (screen_pop(screen))
+		continue;
+	vector_each(tab, &screen->tabs)
+		view_free(*tab);
+	view_free(screen->log);
+	vector_free(&screen->tabs);
+	vector_free(&screen->trail);
+}

@@ -1,0 +1,223 @@
+/* A scrolling document: an object's live detail, or a command's output. */
+#include <sys/param.h>
+
+#include "screen/view.h"
+#include "text/detail_text.h"
+
+enum {
+	SIDEWAYS_STEP = 16,
+	REST_PER_WORK = 10,
+};
+
+struct page_view {
+	struct view view;
+	char *title;
+	struct document document;
+	size_t cursor;
+	size_t top;
+	size_t height;
+	size_t sideways;
+
+	struct detail detail; /* its row is NULL for a fixed page */
+	size_t width;
+	nanoseconds rest_until;
+};
+
+static struct page_view *page_of(struct view *view)
+{
+	return (struct page_view *)view;
+}
+
+static bool is_link(const struct page_view *page, size_t index)
+{
+	return index < page->document.lines.count && (page->document.lines.items[index].target ||
+						      page->document.lines.items[index].command);
+}
+
+static void rebuild(struct page_view *page, size_t width)
+{
+	const nanoseconds start = clock_monotonic();
+	struct detail old = page->detail;
+	const struct row *followed = is_link(page, page->cursor) ?
+					     page->document.lines.items[page->cursor].target :
+					     NULL;
+
+	if (!old.row || (start < page->rest_until && width == page->width))
+		return;
+	detail_make(&page->detail, old.row);
+	document_clear(&page->document);
+	document_add_detail(&page->document, &page->detail, page->view.context->hex_ids);
+	document_wrap(&page->document, width);
+	for (size_t index = 0; followed && index < page->document.lines.count; index++) {
+		if (page->document.lines.items[index].target == followed)
+			page->cursor = index;
+	}
+	detail_free(&old);
+	page->width = width;
+	page->rest_until = start + (clock_monotonic() - start) * REST_PER_WORK;
+}
+
+static void draw(struct view *view, struct area area, bool focused)
+{
+	struct page_view *page = page_of(view);
+	size_t count;
+
+	rebuild(page, area.width - 1);
+	count = page->document.lines.count;
+	page->height = area.height;
+	page->cursor = MIN(page->cursor, count - MIN(count, 1));
+	page->top = scroll_to(page->top, page->cursor, count, area.height);
+	for (size_t index = page->top; index < MIN(count, page->top + area.height); index++) {
+		const bool chosen = index == page->cursor && is_link(page, index);
+		struct pen pen = { .y = area.top + index - page->top,
+				   .selected = chosen && focused };
+
+		pen_write(&pen, STYLE_PLAIN, chosen ? ">" : " ");
+		pen.skip = page->sideways;
+		pen_write_line(&pen, &page->document.lines.items[index]);
+		pen_fill(&pen, STYLE_PLAIN, " ");
+	}
+}
+
+/* Up and down go to the next link that is in sight or nearly so, and otherwise scroll. */
+static void step(struct page_view *page, bool down)
+{
+	const size_t count = page->document.lines.count;
+	const size_t bottom = MIN(count, page->top + page->height);
+
+	for (size_t index = page->cursor + (down ? 1 : SIZE_MAX); index < count;
+	     index += down ? 1 : SIZE_MAX) {
+		const bool out_of_sight = index < page->top || index >= bottom;
+
+		if (is_link(page, index) || out_of_sight) {
+			page->cursor = index;
+			return;
+		}
+	}
+}
+
+static void step_to_link(struct page_view *page, bool down)
+{
+	const size_t count = page->document.lines.count;
+
+	for (size_t distance = 1; distance <= count; distance++) {
+		const size_t index = (page->cursor + (down ? distance : count - distance)) % count;
+
+		if (is_link(page, index)) {
+			page->cursor = index;
+			return;
+		}
+	}
+}
+
+static void move(struct view *view, enum move how)
+{
+	struct page_view *page = page_of(view);
+	const size_t count = page->document.lines.count;
+
+	if (how == MOVE_LEFT) {
+		page->sideways -= MIN(page->sideways, SIDEWAYS_STEP);
+	} else if (how == MOVE_RIGHT) {
+		page->sideways += page->detail.row ? 0 : SIDEWAYS_STEP;
+	} else if (how == MOVE_UP || how == MOVE_DOWN) {
+		step(page, how == MOVE_DOWN);
+	} else if (how == MOVE_NEXT_ERROR || how == MOVE_PREVIOUS_ERROR) {
+		step_to_link(page, how == MOVE_NEXT_ERROR);
+	} else {
+		page->top = move_index(page->top, count, page->height, how);
+		page->cursor = move_index(page->cursor, count, page->height, how);
+	}
+	page->top = scroll_to(page->top, page->cursor, count, page->height);
+}
+
+static struct target selected(struct view *view)
+{
+	const struct page_view *page = page_of(view);
+
+	if (!is_link(page, page->cursor))
+		return (struct target){};
+	return (struct target){ page->document.lines.items[page->cursor].target,
+				page->document.lines.items[page->cursor].command };
+}
+
+static void add_title(const struct view *view, struct text *title)
+{
+	const struct page_view *page = (const struct page_view *)view;
+
+	if (page->detail.row)
+		text_add_row_title(title, page->detail.row);
+	else
+		text_add(title, page->title);
+}
+
+static void add_status(const struct view *view, struct text *status)
+{
+	const struct page_view *page = (const struct page_view *)view;
+	const size_t count = page->document.lines.count;
+
+	if (count > page->height)
+		text_printf(status, "lines %zu-%zu of %zu", page->top + 1,
+			    MIN(count, page->top + page->height), count);
+}
+
+static uint32_t needs(const struct view *view)
+{
+	const struct row *row = ((const struct page_view *)view)->detail.row;
+
+	return row ? detail_needs(row) : 0;
+}
+
+static void refresh(struct view *view)
+{
+	if (page_of(view)->detail.row)
+		session_refresh_object(view->context->session, page_of(view)->detail.row);
+}
+
+static void free_view(struct view *view)
+{
+	struct page_view *page = page_of(view);
+
+	document_free(&page->document);
+	detail_free(&page->detail);
+	free(page->title);
+}
+
+static const struct view_ops page_ops = {
+	.kind = "detail",
+	.draw = draw,
+	.move = move,
+	.selected = selected,
+	.add_title = add_title,
+	.free = free_view,
+	.needs = needs,
+	.refresh = refresh,
+	.add_status = add_status,
+};
+
+static struct page_view *create(const struct view_context *context)
+{
+	struct page_view *page = allocate(sizeof(*page));
+
+	page->view = (struct view){ .ops = &page_ops, .context = context };
+	return page;
+}
+
+struct view *detail_view_create(const struct view_context *context, struct row *row)
+{
+	struct page_view *page = create(context);
+
+	page->detail.row = row_hold(row);
+	refresh(&page->view);
+	return &page->view;
+}
+
+struct view *page_view_create(const struct view_context *context, const char *title,
+			      struct document *document)
+{
+	struct page_view *page = create(context);
+
+	page->title = string_copy(title);
+	page->document = *document;
+	*document = (struct document){};
+	return &page->view;
+}

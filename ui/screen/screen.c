@@ -1,0 +1,230 @@
+/* The screen's loop: wait, take keys, draw. It runs inside any command that waits, too. */
+#include "screen/screen.h"
+
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "signals.h"
+
+enum {
+	/* A huge paste must not stop the drawing. */
+	KEYS_PER_TURN = 256
+};
+
+static const nanoseconds shortest_frame = 100 * MILLISECOND;
+static const nanoseconds longest_frame = 500 * MILLISECOND;
+static const nanoseconds notice_time = 8 * SECOND;
+
+void screen_notify(struct screen *screen, enum style style, const char *text)
+{
+	screen->notice_style = screen->notice.length ? MAX(screen->notice_style, style) : style;
+	text_add_item(&screen->notice, "\n", text);
+	screen->notice_until =
+		screen->notice_style == STYLE_PLAIN ? clock_monotonic() + notice_time : NEVER;
+	screen->next_draw = 0;
+}
+
+static void run_now(struct screen *screen, const char *line)
+{
+	struct error error;
+
+	if (command_run_line(&screen->interpreter, line, &error) && *error.text)
+		screen_notify(screen, STYLE_ERROR, error.text);
+	if (screen->output.lines.count && (!screen->running || screen->running == line))
+		screen_push(screen, page_view_create(&screen->context, line, &screen->output));
+	screen->next_draw = 0;
+}
+
+/* Commands that wait take turns; the rest run at once, even while one is waiting. */
+void screen_run_line(struct screen *screen, const char *line)
+{
+	if (command_line_waits(line))
+		vector_push(&screen->deferred, string_copy(line));
+	else
+		run_now(screen, line);
+}
+
+static void run_deferred(struct screen *screen)
+{
+	for (size_t index = 0; index < screen->deferred.count; index++) {
+		char *line = screen->deferred.items[index];
+
+		screen->running = line;
+		screen->running_since = clock_monotonic();
+		if (!screen->cancelled && !screen->interpreter.quit)
+			run_now(screen, line);
+		free(line);
+	}
+	screen->deferred.count = 0;
+	screen->running = NULL;
+	screen->cancelled = false;
+}
+
+static void handle_filter_event(struct screen *screen, enum prompt_event event)
+{
+	struct view *view = screen_focused_view(screen);
+	const char *filter = event == PROMPT_CANCELLED ? screen->filter_before :
+							 text_string(&screen->prompt.line);
+	struct error error;
+	const enum status status = view_set_filter(view, filter, view->all, &error);
+
+	/* Half a filter is no mistake until it is submitted. */
+	if (status && event == PROMPT_SUBMITTED)
+		screen_notify(screen, STYLE_ERROR, error.text);
+	else if (event != PROMPT_EDITED)
+		screen->prompt.kind = PROMPT_CLOSED;
+}
+
+static void handle_prompt_key(struct screen *screen, const struct key *key)
+{
+	struct prompt *prompt = &screen->prompt;
+	const enum prompt_event event = prompt_feed(prompt, key, &screen->interpreter);
+	char *line;
+
+	if (prompt->kind == PROMPT_FILTER) {
+		handle_filter_event(screen, event);
+		return;
+	}
+	if (event != PROMPT_EDITED)
+		prompt->kind = PROMPT_CLOSED;
+	if (event != PROMPT_SUBMITTED)
+		return;
+	line = string_copy(text_string(&prompt->line));
+	screen_run_line(screen, line);
+	free(line);
+}
+
+static const struct binding *binding_of(const struct screen *screen, const struct key *key)
+{
+	char name[sizeof(key->name) + 2];
+
+	snprintf(name, sizeof(name), "%s%s", key->meta ? "M-" : "", key->name);
+	return screen_binding(screen, name);
+}
+
+static void dispatch(struct screen *screen, const struct key *key)
+{
+	const struct binding *binding = binding_of(screen, key);
+	char *command;
+
+	if (!*key->name)
+		return;
+	text_truncate(&screen->notice, 0);
+	if (screen->prompt.kind) {
+		handle_prompt_key(screen, key);
+	} else if (binding) {
+		/* The command may rebind its own key. */
+		command = string_copy(binding->command);
+		screen_run_line(screen, command);
+		free(command);
+	}
+}
+
+/* Escape and then a key look the same as Meta with it, so what Meta cannot mean is two keys. */
+static void handle_key(struct screen *screen, struct key key)
+{
+	const bool edits_words = strcmp(key.name, "Backspace") == 0 ||
+				 (*key.name && !key.name[1] && strchr("bfd", *key.name));
+
+	if (key.meta && (screen->prompt.kind ? !edits_words : !binding_of(screen, &key))) {
+		dispatch(screen, &(struct key){ .name = "Esc" });
+		key.meta = false;
+	}
+	dispatch(screen, &key);
+}
+
+static void read_keys(struct screen *screen)
+{
+	const size_t deferred = screen->deferred.count;
+	struct key key;
+
+	/* After a command that waits, the next keys stay queued until it has begun. */
+	for (int count = 0; count < KEYS_PER_TURN && !screen->interpreter.quit &&
+			    deferred == screen->deferred.count && terminal_read_key(&key);
+	     count++) {
+		handle_key(screen, key);
+		screen->next_draw = 0;
+	}
+}
+
+static void keep_fresh(struct screen *screen)
+{
+	struct view *view = screen_main_view(screen);
+
+	session_watch(screen->session, header_needs(&screen->header) | view->ops->needs(view));
+	if (clock_monotonic() < screen->next_refresh)
+		return;
+	screen->next_refresh = clock_monotonic() + session_summarize(screen->session).interval;
+	view->ops->refresh(view);
+}
+
+static bool terminal_has_room(void)
+{
+	return poll(&(struct pollfd){ .fd = STDOUT_FILENO, .events = POLLOUT }, 1, 0) > 0;
+}
+
+static bool take_turn(void *context, struct pollfd *input, nanoseconds deadline)
+{
+	struct screen *screen = context;
+	struct pollfd keyboard = { .fd = STDIN_FILENO, .events = POLLIN };
+	const bool had_keys = screen->next_draw == 0;
+
+	keep_fresh(screen);
+	if (clock_monotonic() >= screen->next_draw) {
+		/* A stalled terminal costs pictures, never collection. */
+		if (terminal_has_room())
+			screen_draw(screen);
+		screen->drawn_changes = session_version(screen->session, UINT32_MAX);
+		screen->last_draw = clock_monotonic();
+		screen->next_draw = screen->last_draw + longest_frame;
+	}
+	/* Curses may hold keys that it has already read, which poll() cannot see. */
+	session_poll(screen->session, &keyboard,
+		     had_keys ? 0 : MIN(deadline, MIN(screen->next_draw, screen->next_refresh)));
+	if (session_version(screen->session, UINT32_MAX) != screen->drawn_changes)
+		screen->next_draw = MIN(screen->next_draw, screen->last_draw + shortest_frame);
+	read_keys(screen);
+	if (keyboard.revents & (POLLHUP | POLLERR | POLLNVAL) || signal_caught())
+		screen->interpreter.quit = true;
+	return !screen->cancelled && !screen->interpreter.quit;
+}
+
+static void loop(struct screen *screen)
+{
+	session_set_waiter(screen->session, take_turn, screen);
+	session_go_live(screen->session);
+	while (take_turn(screen, NULL, NEVER))
+		run_deferred(screen);
+	run_deferred(screen);
+}
+
+enum status screen_run(struct session *session, const struct options *options, struct error *error)
+{
+	struct screen screen = { .session = session, .context = { .session = session } };
+	enum status status;
+
+	screen.frontend = screen_frontend(&screen);
+	interpreter_init(&screen.interpreter, session, &screen.frontend);
+	header_init(&screen.header);
+	screen.log = log_view_create(&screen.context);
+	screen_show_tab(&screen, table_find("qp"));
+	prompt_init(&screen.prompt);
+
+	status = keymap_load_all(&screen.interpreter, options->keymap, error) ?:
+			 terminal_open(options->ascii, !options->no_color, error);
+	if (!status) {
+		loop(&screen);
+		terminal_close();
+	}
+
+	prompt_free(&screen.prompt);
+	screen_free_views(&screen);
+	header_free(&screen.header);
+	interpreter_free(&screen.interpreter);
+	document_free(&screen.output);
+	vector_free(&screen.deferred);
+	text_free(&screen.notice);
+	free(screen.filter_before);
+	return status;
+}

@@ -1,0 +1,68 @@
+/* The full screen. */
+#pragma once
+
+#include "options.h"
+#include "screen/header.h"
+#include "screen/prompt.h"
+#include "screen/view.h"
+
+struct screen {
+	struct session *session;
+	struct interpreter interpreter;
+	struct frontend frontend;
+	struct view_context context;
+
+	struct header header;
+	VECTOR(struct view *) tabs; /* each table's own view, made when first wanted */
+	VECTOR(struct view *) trail; /* a tab, then what was opened from it; the last is shown */
+	struct view *log;
+	bool log_focused;
+	bool zoomed;
+
+	struct prompt prompt;
+	char *filter_before; /* the prompt was opened; put back if it is cancelled */
+	struct text notice;
+	enum style notice_style;
+	nanoseconds notice_until;
+
+	const char *running; /* the line of a command that is waiting */
+	nanoseconds running_since;
+	bool cancelled;
+	VECTOR(char *) deferred; /* lines that must wait for it */
+	struct document output; /* of the running command, to be shown as a page */
+
+	nanoseconds next_draw;
+	nanoseconds last_draw;
+	uint64_t drawn_changes;
+	nanoseconds next_refresh;
+};
+
+enum status screen_run(struct session *session, const struct options *options, struct error *error);
+
+/* screen.c */
+void screen_run_line(struct screen *screen, const char *line);
+void screen_notify(struct screen *screen, enum style style, const char *text);
+
+/* navigation.c */
+struct view *screen_main_view(const struct screen *screen);
+struct view *screen_focused_view(const struct screen *screen);
+void screen_focus_log(struct screen *screen, bool focused);
+struct view *screen_show_tab(struct screen *screen, const struct table *table);
+void screen_push(struct screen *screen, struct view *view);
+/* False if there is nothing to go back to. */
+bool screen_pop(struct screen *screen);
+void screen_free_views(struct screen *screen);
+
+/* bindings.c */
+const struct binding *screen_binding(const struct screen *screen, const char *key);
+/* The first key that runs exactly this command here, or NULL. */
+const char *screen_key_for(const struct screen *screen, const char *command);
+/* The table that a binding makes a tab of, or NULL. */
+const struct table *binding_tab(const struct binding *binding);
+void screen_describe_keys(const struct screen *screen, struct document *document);
+
+/* actions.c */
+struct frontend screen_frontend(struct screen *screen);
+
+/* layout.c */
+void screen_draw(struct screen *screen);

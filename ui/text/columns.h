@@ -1,0 +1,15 @@
+/* A listing as aligned columns. */
+#pragma once
+
+#include <rdmascope/query.h>
+
+enum {
+	COLUMN_GAP = 2
+};
+
+void text_add_heading(struct text *text, const struct field *column);
+/* Printable, and empty for an absent value. */
+void text_add_cell(struct text *text, const struct listing *listing, size_t row,
+		   const struct field *column, bool hex_ids);
+/* The whole listing under its headings. An absent value is "-", so that awk counts right. */
+void text_add_listing(struct text *text, const struct listing *listing);

@@ -1,0 +1,191 @@
+#include "text/detail_text.h"
+
+#include <string.h>
+
+#include "text/log_text.h"
+
+enum {
+	NAME_WIDTH = 22,
+	VALUE_WIDTH = 18,
+	RELATION_WIDTH = 10,
+	MOST_RELATED_SHOWN = 8,
+	MOST_LOG_LINES_SHOWN = 20,
+};
+
+static void add_section(struct document *document, const char *title)
+{
+	document_add_line(document);
+	document_add_line(document);
+	document_add_span(document, STYLE_STRONG, 0, title);
+}
+
+static void add_entry(struct document *document, const char *name, const char *value,
+		      enum style style, const char *help)
+{
+	const bool is_long = string_width(value) > 2 * (size_t)VALUE_WIDTH;
+
+	document_add_line(document);
+	document_add_span(document, STYLE_NAME, NAME_WIDTH,
+			  arena_printf(&document->arena, "  %s ", name));
+	document_add_span(document, style, VALUE_WIDTH, value);
+	if (help && is_long)
+		document_add_text(document, STYLE_DIM, NAME_WIDTH, help);
+	if (help && !is_long) {
+		document_add_span(document, STYLE_PLAIN, 2, "");
+		document_add_span(document, STYLE_DIM, 0, help);
+	}
+}
+
+static const char *format(struct document *document, const struct field *field, struct value value,
+			  bool hex_ids)
+{
+	struct text text = {};
+
+	text_add_value(&text, field, value, hex_ids);
+	return text_finish(&text, &document->arena);
+}
+
+static void add_fields(struct document *document, const struct row *row, bool hex_ids)
+{
+	table_each_field(field, row_table(row)) {
+		const struct value value = field_value(field, row, &document->arena);
+		const bool alarming = row_has_failed(row) && strcmp(field->name, "state") == 0;
+
+		if (value.kind && !field->text_only &&
+		    !(row_message(row) && strcmp(field->name, "text") == 0))
+			add_entry(document, field->name, format(document, field, value, hex_ids),
+				  alarming ? STYLE_ERROR : STYLE_PLAIN,
+				  value_meaning(field, value) ?: field->help);
+	}
+}
+
+static void add_driver_fields(struct document *document, const struct row *row)
+{
+	static const struct field any = { .type = FIELD_DRIVER };
+	driver_field_list fields = {};
+
+	row_driver_fields(row, &fields, &document->arena);
+	if (fields.count)
+		add_section(document, "Driver fields");
+	vector_each(field, &fields)
+		add_entry(document, field->name, format(document, &any, field->value, false),
+			  STYLE_PLAIN, field->meaning);
+	vector_free(&fields);
+}
+
+static void add_decoded_fields(struct document *document, const struct log_message *message)
+{
+	if (message->decoded_count)
+		add_section(document, "Decoded");
+	for (size_t index = 0; index < message->decoded_count; index++) {
+		const struct log_decoded *decoded = &message->decoded[index];
+		struct text value = {};
+
+		text_add_decoded_value(&value, decoded);
+		if (decoded->name)
+			text_add_item(&value, " ", decoded->name);
+		add_entry(document, decoded->field, text_finish(&value, &document->arena),
+			  STYLE_PLAIN, decoded->meaning);
+	}
+}
+
+static const char *title_of(struct document *document, const struct row *row)
+{
+	struct text title = {};
+
+	text_add_row_title(&title, row);
+	return text_finish(&title, &document->arena);
+}
+
+/* A few fields that tell one related row from the next. */
+static const char *gist_of(struct document *document, const struct row *row)
+{
+	static const char *const telling[] = { "type", "state",	 "mrlen", "cqe",
+					       "peer", "netdev", "owner" };
+	struct text gist = {};
+
+	array_each(name, telling) {
+		const struct field *field = table_field(row_table(row), *name);
+		const struct value value =
+			field ? field_value(field, row, &document->arena) : (struct value){};
+
+		if (value.kind)
+			text_add_item(&gist, " ", format(document, field, value, false));
+	}
+	return text_finish(&gist, &document->arena);
+}
+
+static void add_relation(struct document *document, const struct relation *relation)
+{
+	const size_t count = relation->rows.count;
+	const size_t shown =
+		relation->command && count > MOST_RELATED_SHOWN ? MOST_RELATED_SHOWN : count;
+
+	for (size_t index = 0; index < shown; index++) {
+		struct row *row = relation->rows.items[index];
+
+		document_add_line(document)->target = row;
+		document_add_span(document, STYLE_NAME, RELATION_WIDTH + 2,
+				  arena_printf(&document->arena, "  %s ", relation->name));
+		document_add_span(document, STYLE_PLAIN, NAME_WIDTH + VALUE_WIDTH - RELATION_WIDTH,
+				  arena_printf(&document->arena, "%s ", title_of(document, row)));
+		document_add_span(document, row_has_failed(row) ? STYLE_ERROR : STYLE_DIM, 0,
+				  gist_of(document, row));
+	}
+	if (shown == count)
+		return;
+	document_add_line(document)->command = relation->command;
+	document_add_span(document, STYLE_PLAIN, RELATION_WIDTH + 2, "");
+	document_add_span(document, STYLE_PLAIN, 0,
+			  arena_printf(&document->arena, "and %zu more: %s", count - shown,
+				       relation->command));
+}
+
+static void add_log(struct document *document, const struct detail *detail)
+{
+	const size_t count = detail->log.count;
+	const size_t skipped = count > MOST_LOG_LINES_SHOWN ? count - MOST_LOG_LINES_SHOWN : 0;
+	size_t routine_to_skip = skipped;
+
+	add_section(document, count ? "Log lines that name it" : "No log line names it");
+	/* Debug chatter gives way to the errors. */
+	vector_each(line, &detail->log) {
+		const size_t first = document->lines.count;
+
+		if (routine_to_skip && row_message(*line)->gravity != FAILURE) {
+			routine_to_skip--;
+			continue;
+		}
+		document_add_log_message(document, row_message(*line), (struct log_layout){});
+		document->lines.items[first].target = *line;
+	}
+	if (skipped > routine_to_skip)
+		document_add_text(document, STYLE_DIM, 0, "(earlier routine lines are left out)");
+}
+
+void document_add_detail(struct document *document, const struct detail *detail, bool hex_ids)
+{
+	const struct row *row = detail->row;
+	const struct log_message *message = row_message(row);
+
+	if (message) {
+		document_add_log_message(document, message, (struct log_layout){});
+		add_section(document, "Fields");
+	} else {
+		document_add_line(document);
+		document_add_span(document, STYLE_STRONG, 0, title_of(document, row));
+	}
+	if (row_is_gone(row))
+		document_add_span(document, STYLE_WARNING, 0,
+				  "  GONE: these are its last known fields");
+	add_fields(document, row, hex_ids);
+	add_driver_fields(document, row);
+	if (message)
+		add_decoded_fields(document, message);
+	if (detail->related.count)
+		add_section(document, "Related");
+	vector_each(relation, &detail->related)
+		add_relation(document, relation);
+	if (detail->has_log)
+		add_log(document, detail);
+}

@@ -1,0 +1,54 @@
+/* Styled lines, which are printed as plain text or drawn on the screen. */
+#pragma once
+
+#include <rdmascope/table.h>
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_DIM,
+	STYLE_STRONG,
+	STYLE_NAME,
+	STYLE_GOOD,
+	STYLE_WARNING,
+	STYLE_ERROR,
+	STYLE_BAR,
+	STYLE_COUNT,
+};
+
+struct span {
+	const char *text; /* printable */
+	enum style style;
+};
+
+enum {
+	MOST_SPANS = 8
+};
+
+struct line {
+	struct span spans[MOST_SPANS];
+	size_t count;
+	struct row
+		*target; /* what opening the line leads to: a row, which the line does not hold, */
+	const char *command; /* or a command */
+};
+
+typedef VECTOR(struct line) line_list;
+
+struct document {
+	struct arena arena;
+	line_list lines;
+};
+
+/* Valid until the next line is added. */
+struct line *document_add_line(struct document *document);
+/* Adds to the last line, made printable and padded with spaces to `width` cells. */
+void document_add_span(struct document *document, enum style style, size_t width, const char *text);
+/* Adds a line for each of the text's, indented. */
+void document_add_text(struct document *document, enum style style, size_t indent,
+		       const char *text);
+size_t line_width(const struct line *line);
+/* Continues the last span of each long line on further lines, under its start. */
+void document_wrap(struct document *document, size_t width);
+void document_to_text(const struct document *document, struct text *text);
+void document_clear(struct document *document);
+void document_free(struct document *document);

@@ -1,0 +1,87 @@
+#include "text/printer.h"
+
+#include "text/columns.h"
+#include "text/detail_text.h"
+#include "text/json.h"
+#include "text/log_text.h"
+
+static struct document document;
+static struct text output;
+
+static void flush_output(FILE *stream)
+{
+	document_to_text(&document, &output);
+	fwrite(text_string(&output), 1, output.length, stream);
+	document_clear(&document);
+	text_truncate(&output, 0);
+}
+
+void print_error(const char *text)
+{
+	fflush(stdout);
+	text_add(&output, "rdmascope: ");
+	document_add_text(&document, STYLE_PLAIN, 0, text);
+	flush_output(stderr);
+}
+
+static void print_warning(void *json, const char *text)
+{
+	print_error(text);
+}
+
+static void print_listing(void *json, const struct listing *listing)
+{
+	if (json)
+		json_print_listing(stdout, listing);
+	else
+		text_add_listing(&output, listing);
+	flush_output(stdout);
+}
+
+static void print_detail(void *json, const struct detail *detail)
+{
+	if (json)
+		json_print_detail(stdout, detail);
+	else
+		document_add_detail(&document, detail, false);
+	flush_output(stdout);
+}
+
+static void print_log_line(void *json, const struct row *line)
+{
+	const struct log_message *message = row_message(line);
+
+	/* A saved log may be from many hosts; a live one's is no news. */
+	if (json)
+		json_print_log_line(stdout, line);
+	else
+		document_add_log_message(
+			&document, message,
+			(struct log_layout){ .with_date = true,
+					     .with_host = message->wall == UNKNOWN });
+	flush_output(stdout);
+}
+
+static void print_message(void *json, const char *text)
+{
+	if (json)
+		json_print_message(stdout, text);
+	else
+		document_add_text(&document, STYLE_PLAIN, 0, text);
+	flush_output(stdout);
+}
+
+struct frontend printer_frontend(bool json)
+{
+	static char wants_json;
+
+	return (struct frontend){
+		.context = json ? &wants_json : NULL,
+		.columns = json ? COLUMNS_ALL : COLUMNS_TEXT,
+		.listing = print_listing,
+		.detail = print_detail,
+		.log_line = print_log_line,
+		.message = print_message,
+		.warning = print_warning,
+	};
+}
