@@ -60,9 +60,12 @@ build/strict/%.o: %.c
 	@mkdir -p $(@D)
 	@$(CC) $(BASE_CFLAGS) $(call includes,$<) $(STRICT) -MMD -MP -c $< -o $@
 
+# A tenth of the analyser's default search, which alone would take most of the time allowed.
+TIDY_DEPTH := -Xclang -analyzer-config -Xclang max-nodes=20000
+
 build/tidy/%.passed: %.c .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(BASE_CFLAGS) $(call includes,$<) >$@.log 2>&1 || \
+	@clang-tidy --quiet $< -- $(BASE_CFLAGS) $(call includes,$<) $(TIDY_DEPTH) >$@.log 2>&1 || \
 		{ cat $@.log; exit 1; }
 	@mv $@.log $@
 

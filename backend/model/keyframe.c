@@ -40,7 +40,7 @@ static void write_store(struct writer *writer, const struct scope *scope, enum s
 			entry_put(&writer->payload,
 				  &(struct entry){ (*row)->key, 0, blob_bytes((*row)->before) });
 		entry_put(&writer->payload,
-			  &(struct entry){ (*row)->key, (*row)->elapsed, row_attrs(*row) });
+			  &(struct entry){ (*row)->key, row_sample_gap(*row), row_attrs(*row) });
 		if (writer->payload.length >= FULL_FRAME || row == &vector_last(&rows))
 			write_frame(writer, header);
 	}

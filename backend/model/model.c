@@ -190,11 +190,12 @@ static void put_row(struct scope *scope, enum source source, const struct entry 
 	} else {
 		row = row_make(table_of_source(source), scope, entry->attrs);
 		row->key = entry->key;
-		row->born = store->settled && !host->in_keyframe ? host->now : 0;
+		row->born = store->sweeps && !host->in_keyframe ? host->now : 0;
 		row->elapsed = host->in_keyframe ? entry->elapsed : 0;
 		map_put(&store->rows, entry->key, row);
 	}
 	row->keyframe = host->keyframe;
+	row->sweep = store->sweeps;
 	if (source == SOURCE_DEV)
 		track_device(host, row);
 	joins_add(row);
@@ -240,7 +241,7 @@ static void apply_report(struct scope *scope, enum source source, const struct f
 	} else if (phase == PHASE_COMPLETE || phase == PHASE_FAILED) {
 		store->result = (enum sweep_phase)phase;
 		store->running = false;
-		store->settled |= phase == PHASE_COMPLETE;
+		store->sweeps += phase == PHASE_COMPLETE;
 		store->swept = MAX(0, MIN(frame->header.time, latest_time));
 		store->period = time_in(frame->payload, ATTR_PERIOD);
 		string_replace(&store->problem, attr_string(frame->payload, ATTR_MESSAGE));

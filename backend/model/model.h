@@ -18,6 +18,7 @@ struct row {
 	uint64_t key;
 	uint32_t references;
 	uint32_t keyframe; /* the last that included it */
+	uint32_t sweep; /* its store's count when it last arrived */
 	union {
 		struct blob *attrs;
 		struct log_message *message;
@@ -38,7 +39,7 @@ struct store {
 	nanoseconds period;
 	bool running;
 	uint64_t progress;
-	bool settled; /* a row that appears now is new */
+	uint32_t sweeps; /* complete ones; after the first, a row that appears is new */
 };
 
 /* A device, or the host itself for the sources that belong to none. */
@@ -101,3 +102,5 @@ struct blob *blob_make(struct bytes bytes);
 struct bytes blob_bytes(const struct blob *blob);
 struct bytes row_attrs(const struct row *row);
 void row_list_sort_by_key(row_list *rows);
+/* The time between a row's last two samples; 0 if it has had only one. */
+nanoseconds row_sample_gap(const struct row *row);

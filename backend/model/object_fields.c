@@ -114,11 +114,12 @@ struct value get_psn_rate(const struct field *field, const struct row *row, stru
 {
 	const struct bytes now = row_attrs(row);
 	const struct bytes before = row->before ? blob_bytes(row->before) : now;
+	const nanoseconds gap = row_sample_gap(row);
 	uint64_t old;
 	uint64_t new;
 
 	/* Connecting sets a PSN to a random start, which is no traffic. */
-	if (!row->elapsed || row->gone || !attr_number(before, field->attr, &old) ||
+	if (!gap || row->gone || !attr_number(before, field->attr, &old) ||
 	    !attr_number(now, field->attr, &new) ||
 	    attr_number_or(before, RDMA_NLDEV_ATTR_RES_STATE, 0) !=
 		    attr_number_or(now, RDMA_NLDEV_ATTR_RES_STATE, 0))
@@ -126,7 +127,7 @@ struct value get_psn_rate(const struct field *field, const struct row *row, stru
 	/* A step back is a retransmission, not most of a wrap. */
 	if (((new - old) & PSN_MASK) > PSN_MASK - PSN_MASK / 256)
 		return real_value(0);
-	return real_value((double)((new - old) & PSN_MASK) * SECOND / (double)row->elapsed);
+	return real_value((double)((new - old) & PSN_MASK) * SECOND / (double)gap);
 }
 
 /* Returns how many there are; stores them if `numbers` is given. */

@@ -121,3 +121,13 @@ nanoseconds row_unchanged_for(const struct row *row)
 {
 	return row->changed ? row->scope->host->now - row->changed : NEVER;
 }
+
+/* The collector does not repeat a row that never changes, so a later sweep is its second sample. */
+nanoseconds row_sample_gap(const struct row *row)
+{
+	const enum source source = table_source(row->table);
+
+	if (row->elapsed || row->before || source == SOURCE_COUNT)
+		return row->elapsed;
+	return row->scope->stores[source].sweeps - row->sweep >= 2 ? SECOND : 0;
+}
