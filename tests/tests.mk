@@ -81,3 +81,12 @@ lint-checks: $(call objects,strict,$(SOURCES)) $(patsubst %.c,build/tidy/%.passe
 
 format:
 	@clang-format -i $(C_FILES)
+
+.PHONY: docs docs-check
+docs: all
+	$(PYTHON) tests/field_reference.py build/rdmascope >docs/fields.md
+
+lint-checks: docs-check
+docs-check: all
+	$(PYTHON) tests/field_reference.py build/rdmascope | diff docs/fields.md - || \
+		{ echo "docs/fields.md is out of date; run 'make docs'"; exit 1; }
