@@ -8,7 +8,8 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define array_each(item, array) \
-	for (__typeof__(&(array)[0]) item = (array); (item) < (array) + ARRAY_SIZE(array); (item)++)
+	for (__typeof__((array)[0]) *(item) = (array); (item) < (array) + ARRAY_SIZE(array); \
+	     (item)++)
 
 void *allocate(size_t size) __attribute__((malloc, returns_nonnull)); /* zeroed */
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
