@@ -40,7 +40,9 @@ static bool is_plain(char character)
 
 static bool is_printable(uint32_t code_point)
 {
-	const bool reorders_text = (code_point >= 0x202a && code_point <= 0x202e) ||
+	const bool reorders_text = code_point == 0x061c || code_point == 0x200e ||
+				   code_point == 0x200f ||
+				   (code_point >= 0x2028 && code_point <= 0x202e) ||
 				   (code_point >= 0x2066 && code_point <= 0x2069);
 
 	return code_point >= 0xa0 && !ascii_only && !reorders_text &&

@@ -138,7 +138,10 @@ static void complete_query(struct completer *completer, const struct table *tabl
 				 name_equals(second_last, "fields") ||
 				 name_equals(second_last, "by");
 	const struct field *filtered = ends_clause ? NULL : table_field(table, last);
+	enum comparison comparison;
 
+	if (comparison_parse_word(last, &comparison))
+		filtered = table_field(table, second_last);
 	if (completer->prefix[name_length])
 		filtered = table_field(table, arena_slice(&completer->completion->arena,
 							  completer->prefix, name_length));

@@ -1,5 +1,6 @@
 #include "command/filter.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/regex.h"
@@ -66,6 +67,24 @@ static bool parse_truth(const char *word, uint64_t *truth)
 	return false;
 }
 
+/* A rate's k is 1000, as it is where rates are shown. */
+static bool parse_rate(const char *word, double *rate)
+{
+	static const char suffixes[] = "KMGT";
+	const size_t length = strlen(word);
+	const char *suffix =
+		length ? strchr(suffixes, toupper((unsigned char)word[length - 1])) : NULL;
+	char *digits = string_copy(word);
+	bool valid;
+
+	digits[length - (suffix != NULL)] = '\0';
+	valid = parse_real(digits, rate);
+	for (const char *step = suffixes; suffix && step <= suffix; step++)
+		*rate *= 1000;
+	free(digits);
+	return valid;
+}
+
 static bool parse_bound(const struct field *field, const char *word, struct value *value)
 {
 	const struct name *name;
@@ -81,12 +100,14 @@ static bool parse_bound(const struct field *field, const char *word, struct valu
 		return parse_truth(word, &value->number);
 	case FIELD_GUID:
 		return parse_guid(word, &value->number);
+	case FIELD_RATE:
+		*value = real_value(0);
+		return parse_rate(word, &value->real);
 	default:
 		if (parse_size(word, &value->number))
 			return true;
 		*value = real_value(0);
-		return (field->type == FIELD_RATE || field->type == FIELD_SECONDS ||
-			field->type == FIELD_DRIVER) &&
+		return (field->type == FIELD_SECONDS || field->type == FIELD_DRIVER) &&
 		       parse_real(word, &value->real);
 	}
 }
@@ -130,6 +151,11 @@ static enum status parse_operand(struct filter *filter, char *word, struct error
 	char *dash = *word ? strchr(word + 1, '-') : NULL;
 	bool valid = !is_textual(field) && parse_bound(field, word, &operand.low);
 
+	/* Times compare as text, so a time of day alone would be measured against the year. */
+	if (field->type == FIELD_TIME && strspn(word, "0123456789") != strlen("YYYY"))
+		return fail(error, STATUS_USAGE,
+			    "%s starts with the date, as in 2025-01-31T12:00, not '%s'",
+			    field->name, word);
 	operand.high = operand.low;
 	if (!valid && dash && !is_textual(field) && filter->comparison < MATCHES) {
 		*dash = '\0';
@@ -176,25 +202,34 @@ enum status filter_parse(struct filter *filter, const char *operands, struct are
 
 static long double magnitude(const struct value *value)
 {
-	return value->kind == VALUE_REAL   ? (long double)value->real :
-	       value->kind == VALUE_NUMBER ? (long double)value->number :
-	       value->list->count	   ? (long double)value->list->numbers[0] :
-					     -1;
+	return value->kind == VALUE_REAL ? (long double)value->real : (long double)value->number;
+}
+
+static int list_compare(const struct number_list *left, const struct number_list *right)
+{
+	for (size_t index = 0; index < left->count && index < right->count; index++) {
+		if (left->numbers[index] != right->numbers[index])
+			return left->numbers[index] > right->numbers[index] ? 1 : -1;
+	}
+	return (left->count > right->count) - (left->count < right->count);
 }
 
 int value_compare(const struct value *left, const struct value *right)
 {
 	if (left->kind == VALUE_NUMBER && right->kind == VALUE_NUMBER)
 		return (left->number > right->number) - (left->number < right->number);
+	if (left->kind == VALUE_LIST && right->kind == VALUE_LIST)
+		return list_compare(left->list, right->list);
+	/* A process may bear a module's name. */
 	if (left->kind == VALUE_TEXT && right->kind == VALUE_TEXT)
-		return left->text == right->text ? 0 : strverscmp(left->text, right->text);
+		return (left->text == right->text ? 0 : strverscmp(left->text, right->text)) ?:
+			       left->in_kernel - right->in_kernel;
 	if (left->kind == VALUE_TEXT || right->kind == VALUE_TEXT)
 		return left->kind == VALUE_TEXT ? 1 : -1;
 	return (magnitude(left) > magnitude(right)) - (magnitude(left) < magnitude(right));
 }
 
-/* Whether the operand is the text up to its last separator: a device, or an address without port.
- */
+/* Whether the operand is the text before its last separator: a device, or a bare address. */
 static bool equals_head(const char *text, char separator, const char *operand)
 {
 	const char *end = strrchr(text, separator);
@@ -203,8 +238,7 @@ static bool equals_head(const char *text, char separator, const char *operand)
 		text++;
 		end--;
 	}
-	return end && strlen(operand) == (size_t)(end - text) &&
-	       strncasecmp(text, operand, strlen(operand)) == 0;
+	return end && strlen(operand) == (size_t)(end - text) && name_starts_with(text, operand);
 }
 
 static bool has_name(const char *names, const char *operand)
@@ -230,7 +264,7 @@ static bool text_equals(const struct field *field, const struct value *value, co
 		return strcasecmp(value->text, operand) == 0 ||
 		       equals_head(value->text, ':', operand);
 	case FIELD_LINK:
-		return strcmp(value->text, operand) == 0 || equals_head(value->text, '/', operand);
+		return name_equals(value->text, operand) || equals_head(value->text, '/', operand);
 	case FIELD_NAMES:
 		return has_name(value->text, operand);
 	case FIELD_TIME:

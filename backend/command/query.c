@@ -301,7 +301,7 @@ enum status query_check_effort(const struct query *query, struct error *error)
 static bool names_link_on(const struct filter *filter, const char *device)
 {
 	vector_each(operand, &filter->operands) {
-		if (strncasecmp(operand->text, device, strlen(device)) == 0 &&
+		if (name_starts_with(operand->text, device) &&
 		    strchr("/", operand->text[strlen(device)]))
 			return true;
 	}

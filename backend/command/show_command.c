@@ -112,7 +112,9 @@ static enum status find_and_show(const struct call *call, const struct query *qu
 	if (status)
 		return status;
 	session_list(call->session, query, COLUMNS_TEXT, &found);
-	if (found.rows.count == 1)
+	if (query_check_effort(query, call->error))
+		status = STATUS_USAGE;
+	else if (found.rows.count == 1)
 		status = show_row(call, found.rows.items[0]);
 	else if (found.rows.count)
 		status = explain_ambiguity(call, &found);

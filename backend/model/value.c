@@ -127,6 +127,8 @@ void text_add_value(struct text *text, const struct field *field, struct value v
 	case VALUE_REAL:
 		if (field->type == FIELD_SECONDS)
 			text_printf(text, "%.6f", value.real);
+		else if (field->type == FIELD_DRIVER)
+			text_printf(text, "%.0f", value.real);
 		else
 			text_add_scaled(text, value.real);
 		break;
