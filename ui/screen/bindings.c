@@ -4,9 +4,39 @@
 #include "screen/screen.h"
 
 enum {
-	KEYS_WIDTH = 18,
-	COMMAND_WIDTH = 24,
+	KEYS_WIDTH = 15,
+	COMMAND_WIDTH = 23,
 };
+
+/* Where a command's own help is too general to tell one key from the next. */
+static const struct {
+	const char *command;
+	const char *help;
+} particular_help[] = {
+	{ "cursor left", "Scroll sideways" },
+	{ "cursor right", "Scroll sideways" },
+	{ "cursor bottom", "Go to the end; in the log, follow it" },
+	{ "cursor next-error", "Go to the next failure, or link" },
+	{ "cursor previous-error", "Go to the one before" },
+	{ "open", "Open it, or what a log line names" },
+	{ "open fields", "Open the log line itself" },
+	{ "filter", "Filter as you type: state=ERR, or a word" },
+	{ "sort reverse", "Reverse the order" },
+	{ "toggle debug", "Turn the module's debug on or off" },
+	{ "toggle zoom", "Give this pane the whole screen" },
+	{ "toggle hex", "Show ids in hexadecimal" },
+	{ "toggle all", "All log lines or modules, not only RDMA" },
+	{ "cancel", "Stop the running command, or else quit" },
+};
+
+static const char *help_for(const char *command)
+{
+	array_each(entry, particular_help) {
+		if (strcmp(entry->command, command) == 0)
+			return entry->help;
+	}
+	return command_line_help(command);
+}
 
 /* The most specific view that binds the key wins. */
 const struct binding *screen_binding(const struct screen *screen, const char *key)
@@ -64,16 +94,16 @@ static void describe_command(const struct screen *screen, const char *command,
 
 void screen_describe_keys(const struct screen *screen, struct document *document)
 {
-	const char *last_help = NULL;
+	const char *last_help = "";
 
 	vector_each(binding, &screen->interpreter.bindings) {
-		const char *help = command_line_help(binding->command);
+		const char *help = help_for(binding->command);
 
 		if (!is_in_force(screen, binding) ||
 		    screen_key_for(screen, binding->command) != binding->key)
 			continue;
 		describe_command(screen, binding->command, document);
-		if (help != last_help)
+		if (strcmp(help, last_help) != 0)
 			document_add_span(document, STYLE_DIM, 0, help);
 		last_help = help;
 	}

@@ -5,7 +5,8 @@
 #include <sys/param.h>
 
 enum {
-	PORT_GAP = 4
+	PORT_GAP = 4,
+	LEAST_WIDTH_FOR_NAMES = 72,
 };
 
 const char *row_text(const struct row *row, const char *name, struct arena *arena)
@@ -107,17 +108,20 @@ static void draw_title(const struct header *header, struct session *session, str
 {
 	const struct session_summary summary = session_summarize(session);
 	const char *kernel = summary.kernel ?: "";
+	/* Where room is short, the mode and the debug switches matter most. */
+	const bool roomy = area.width >= LEAST_WIDTH_FOR_NAMES;
 	struct pen pen = { .y = area.top };
 	struct text debugging = {};
 	bool on;
 
-	pen_write(&pen, STYLE_STRONG, " rdmascope  ");
+	pen_write(&pen, STYLE_STRONG, roomy ? " rdmascope  " : " ");
 	pen_printf(&pen, STYLE_NAME, "%.*s  ", (int)(area.width / 5), summary.host ?: "");
-	pen_printf(&pen, STYLE_DIM, "%.*s  ", (int)strcspn(kernel, "-+"), kernel);
+	if (roomy)
+		pen_printf(&pen, STYLE_DIM, "%.*s  ", (int)strcspn(kernel, "-+"), kernel);
 	draw_mode(&pen, &summary);
 	on = describe_debugging(&header->modules.listing, area.width - MIN(area.width, pen.x + 3),
 				&debugging);
-	pen.x = area.width - MIN(area.width, debugging.length + 1);
+	pen.x = MAX(pen.x + 1, area.width - MIN(area.width, debugging.length + 1));
 	pen_write(&pen, on ? STYLE_WARNING : STYLE_DIM, debugging.bytes);
 	text_free(&debugging);
 }

@@ -113,19 +113,24 @@ static void draw_footer(struct screen *screen, struct area *area)
 static void draw_tabs(const struct screen *screen, struct pen *pen, size_t room)
 {
 	const struct table *current = screen->trail.items[0]->table;
-	size_t width = 0;
+	size_t roomy_width = 0;
+	size_t tight_width = 1;
 	bool listed = false;
 
-	vector_each(binding, &screen->interpreter.bindings)
-		width += binding_tab(binding) ? strlen(binding_tab(binding)->title) + 4 : 0;
 	vector_each(binding, &screen->interpreter.bindings) {
 		const struct table *table = binding_tab(binding);
-		const bool roomy = width <= room;
+
+		roomy_width += table ? strlen(table->title) + strlen("[1 ]") : 0;
+		tight_width += table ? strlen(table->title) + strlen(" 1") : 0;
+	}
+	vector_each(binding, &screen->interpreter.bindings) {
+		const struct table *table = binding_tab(binding);
+		const bool roomy = roomy_width <= room;
 
 		if (table == current)
 			pen_printf(pen, STYLE_STRONG, "[%s%s%s]", binding->key, roomy ? " " : "",
 				   table->title);
-		if (table && table != current) {
+		if (table && table != current && tight_width <= room) {
 			pen_printf(pen, STYLE_NAME, " %s%s", binding->key, roomy ? " " : "");
 			pen_printf(pen, STYLE_PLAIN, "%s%s", table->title, roomy ? " " : "");
 		}
@@ -160,6 +165,9 @@ static void draw_navigation(const struct screen *screen, struct area area, nanos
 {
 	const struct view *view = screen_main_view(screen);
 	struct pen pen = { .y = area.top };
+	/* A filter or an age changes what the rows mean, so tabs give way to it. A count does not.
+	 */
+	const bool matters = view->filter || age;
 	struct text status = {};
 	size_t width;
 
@@ -178,14 +186,17 @@ static void draw_navigation(const struct screen *screen, struct area area, nanos
 	}
 	width = MIN(area.width, string_width(status.bytes) + 1);
 	if (screen->trail.count > 1)
-		draw_trail(screen, &pen, area.width - width);
+		draw_trail(screen, &pen, MAX(area.width - width, area.width / 2));
 	else
-		draw_tabs(screen, &pen, area.width - width);
-	/* A filter or an age changes what the rows mean, so it may cover the tabs; a count may not.
-	 */
-	if (pen.x + width <= area.width || view->filter || age) {
+		draw_tabs(screen, &pen, area.width - (matters ? width : 0));
+	/* A count without its noun may still fit. */
+	if (!matters && pen.x + width > area.width) {
+		text_truncate(&status, 1 + strspn(status.bytes + 1, "0123456789"));
+		width = status.length + 1;
+	}
+	if (pen.x + width <= area.width || matters) {
 		pen.x = area.width - width;
-		pen_write(&pen, view->filter || age ? STYLE_WARNING : STYLE_DIM, status.bytes);
+		pen_write(&pen, matters ? STYLE_WARNING : STYLE_DIM, status.bytes);
 		pen_fill(&pen, STYLE_PLAIN, " ");
 	}
 	text_free(&status);

@@ -131,8 +131,12 @@ static void draw(struct view *view, struct area area, bool focused)
 	update(log);
 	log->shown = 0;
 	log->failure_pinned = false;
-	if (!log->index.entries.count)
+	if (!log->index.entries.count) {
+		if (view->filter && area.height)
+			pen_write(&(struct pen){ .y = area.top }, STYLE_DIM,
+				  " No line passes the filter.");
 		return;
+	}
 	area = pin_failure(log, area, &document);
 	selected = log_index_find(&log->index, log->selected);
 	place = first_in_sight(log, log_index_find(&log->index, MAX(log->bottom, log->selected)),
@@ -224,8 +228,10 @@ static void add_title(const struct view *view, struct text *title)
 	text_printf(title, "log %s %s %s ", dot, view->all ? "all lines" : "RDMA only", dot);
 	if (log->following)
 		text_add(title, "following");
-	else
+	else if (newer)
 		text_printf(title, "paused, %zu newer", newer);
+	else
+		text_add(title, "paused");
 	if (log->index.lost)
 		text_printf(title, " %s %" PRIu64 " lost", dot, log->index.lost);
 	if (view->filter) {

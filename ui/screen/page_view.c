@@ -53,7 +53,6 @@ static void rebuild(struct page_view *page, size_t width)
 			page->cursor = index;
 	}
 	detail_free(&old);
-	page->width = width;
 	page->rest_until = start + (clock_monotonic() - start) * REST_PER_WORK;
 }
 
@@ -64,6 +63,7 @@ static void draw(struct view *view, struct area area, bool focused)
 
 	rebuild(page, area.width - 1);
 	count = page->document.lines.count;
+	page->width = area.width - 1;
 	page->height = area.height;
 	page->cursor = MIN(page->cursor, count - MIN(count, 1));
 	page->top = scroll_to(page->top, page->cursor, count, area.height);
@@ -76,6 +76,9 @@ static void draw(struct view *view, struct area area, bool focused)
 		pen.skip = page->sideways;
 		pen_write_line(&pen, &page->document.lines.items[index]);
 		pen_fill(&pen, STYLE_PLAIN, " ");
+		if (line_width(&page->document.lines.items[index]) > page->width + page->sideways)
+			pen_write(&(struct pen){ .y = pen.y, .x = area.width - 1 }, STYLE_STRONG,
+				  glyph(GLYPH_CRUMB));
 	}
 }
 
@@ -110,6 +113,15 @@ static void step_to_link(struct page_view *page, bool down)
 	}
 }
 
+static bool is_cut_at_right(const struct page_view *page)
+{
+	vector_each(line, &page->document.lines) {
+		if (line_width(line) > page->width + page->sideways)
+			return true;
+	}
+	return false;
+}
+
 static void move(struct view *view, enum move how)
 {
 	struct page_view *page = page_of(view);
@@ -118,7 +130,7 @@ static void move(struct view *view, enum move how)
 	if (how == MOVE_LEFT) {
 		page->sideways -= MIN(page->sideways, SIDEWAYS_STEP);
 	} else if (how == MOVE_RIGHT) {
-		page->sideways += page->detail.row ? 0 : SIDEWAYS_STEP;
+		page->sideways += is_cut_at_right(page) ? SIDEWAYS_STEP : 0;
 	} else if (how == MOVE_UP || how == MOVE_DOWN) {
 		step(page, how == MOVE_DOWN);
 	} else if (how == MOVE_NEXT_ERROR || how == MOVE_PREVIOUS_ERROR) {

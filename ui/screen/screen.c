@@ -61,6 +61,20 @@ static void run_deferred(struct screen *screen)
 	screen->cancelled = false;
 }
 
+/* While a term is half typed, the terms before it apply. */
+static void filter_by_whole_terms(struct view *view, const char *typed)
+{
+	char *terms = string_copy(typed);
+	struct error ignored;
+	char *space;
+
+	do {
+		space = strrchr(terms, ' ');
+		*(space ?: terms) = '\0';
+	} while (view_set_filter(view, terms, view->all, &ignored) && space);
+	free(terms);
+}
+
 static void handle_filter_event(struct screen *screen, enum prompt_event event)
 {
 	struct view *view = screen_focused_view(screen);
@@ -74,6 +88,8 @@ static void handle_filter_event(struct screen *screen, enum prompt_event event)
 		screen_notify(screen, STYLE_ERROR, error.text);
 	else if (event != PROMPT_EDITED)
 		screen->prompt.kind = PROMPT_CLOSED;
+	else if (status)
+		filter_by_whole_terms(view, filter);
 }
 
 static void handle_prompt_key(struct screen *screen, const struct key *key)

@@ -19,6 +19,7 @@ struct table_view {
 	struct live_listing live;
 	char *sort; /* chosen by key: a field's name, after '-' if descending */
 	struct row *selected;
+	struct row *chosen; /* last moved to; selected again whenever a filter lets it back */
 	size_t index;
 	size_t top;
 	size_t height;
@@ -41,6 +42,25 @@ static void select_index(struct table_view *table, size_t index)
 	row_release(previous);
 }
 
+static void choose_index(struct table_view *table, size_t index)
+{
+	select_index(table, index);
+	if (!table->selected || table->live.listing.grouped)
+		return;
+	row_release(table->chosen);
+	table->chosen = row_hold(table->selected);
+}
+
+/* Whoever has chosen no row wants to see the top of a new order. */
+static void rewind_unless_chosen(struct table_view *table)
+{
+	if (table->chosen)
+		return;
+	row_release(table->selected);
+	table->selected = NULL;
+	table->index = 0;
+}
+
 /* The selection stays on its object; if that has gone, on its place. */
 static void update(struct table_view *table)
 {
@@ -52,6 +72,10 @@ static void update(struct table_view *table)
 	for (size_t row = 0; row < listing->rows.count && !listing->grouped; row++) {
 		if (listing->rows.items[row] == table->selected)
 			index = row;
+		if (listing->rows.items[row] == table->chosen) {
+			index = row;
+			break;
+		}
 	}
 	select_index(table, index);
 }
@@ -158,8 +182,8 @@ static void draw(struct view *view, struct area area, bool focused)
 	widen_for(table, SIZE_MAX, &cell);
 	for (size_t row = table->top; row < visible_end(table); row++)
 		widen_for(table, row, &cell);
-	vector_each(width, &table->widths)
-		total_width += *width + (width == table->widths.items ? 0 : COLUMN_GAP);
+	for (size_t column = 0; column < listing->columns.count; column++)
+		total_width += table->widths.items[column] + (column ? COLUMN_GAP : 0);
 	table->sideways = MIN(table->sideways, total_width - MIN(total_width, area.width));
 
 	pen_pad(&pen, STYLE_BAR, MARKS_WIDTH);
@@ -192,7 +216,7 @@ static void select_failed(struct table_view *table, bool forwards)
 			(table->index + (forwards ? step : rows->count - step)) % rows->count;
 
 		if (row_has_failed(rows->items[index])) {
-			select_index(table, index);
+			choose_index(table, index);
 			return;
 		}
 	}
@@ -210,7 +234,7 @@ static void move(struct view *view, enum move how)
 	else if (how == MOVE_NEXT_ERROR || how == MOVE_PREVIOUS_ERROR)
 		select_failed(table, how == MOVE_NEXT_ERROR);
 	else
-		select_index(table, move_index(table->index, table->live.listing.rows.count,
+		choose_index(table, move_index(table->index, table->live.listing.rows.count,
 					       table->height, how));
 }
 
@@ -268,6 +292,11 @@ static enum status apply_sort(struct query *query, const char *order, struct err
 			    error);
 }
 
+static bool has_own_columns(const struct query *query)
+{
+	return query->columns.count || query->counted;
+}
+
 static void set_query(struct view *view, struct query *query)
 {
 	struct table_view *table = table_view_of(view);
@@ -278,8 +307,11 @@ static void set_query(struct view *view, struct query *query)
 		string_replace(&table->sort, NULL);
 	if (table->sort)
 		apply_sort(query, table->sort, &ignored);
+	/* A mere filter leaves the columns where they are. */
+	if (has_own_columns(query) || has_own_columns(&table->live.query))
+		table->widths.count = 0;
 	live_listing_set(&table->live, query);
-	table->widths.count = 0;
+	rewind_unless_chosen(table);
 }
 
 static size_t sorted_column(const struct table_view *table)
@@ -316,10 +348,13 @@ static enum status sort(struct view *view, const char *how, struct error *error)
 		text_add(&order, how);
 	}
 	status = apply_sort(query, text_string(&order), error);
-	if (!status)
+	if (!status) {
 		string_replace(&table->sort, text_string(&order));
-	else
-		query->sort.count = 0;
+		rewind_unless_chosen(table);
+	} else {
+		/* The attempt has spoilt the query, so it is made afresh. */
+		view_set_filter(view, view->filter, view->all, &(struct error){});
+	}
 	table->live.needs = query_needs(query, COLUMNS_SCREEN);
 	table->live.listed = false;
 	text_free(&order);
@@ -332,6 +367,7 @@ static void free_view(struct view *view)
 
 	live_listing_free(&table->live);
 	row_release(table->selected);
+	row_release(table->chosen);
 	vector_free(&table->widths);
 	free(table->sort);
 }

@@ -163,6 +163,22 @@ static void add_log(struct document *document, const struct detail *detail)
 		document_add_text(document, STYLE_DIM, 0, "(earlier routine lines are left out)");
 }
 
+/* Why it failed is what the reader came for, so it must not be a page away. */
+static void add_cause(struct document *document, const struct detail *detail)
+{
+	for (size_t index = detail->log.count; index--;) {
+		const struct log_message *message = row_message(detail->log.items[index]);
+
+		if (message->gravity == FAILURE) {
+			add_section(document, "Last error");
+			document_add_log_message(document, message,
+						 (struct log_layout){ .most_text_lines = 1 });
+			add_section(document, "Fields");
+			return;
+		}
+	}
+}
+
 void document_add_detail(struct document *document, const struct detail *detail, bool hex_ids)
 {
 	const struct row *row = detail->row;
@@ -178,6 +194,8 @@ void document_add_detail(struct document *document, const struct detail *detail,
 	if (row_is_gone(row))
 		document_add_span(document, STYLE_WARNING, 0,
 				  "  GONE: these are its last known fields");
+	if (!message && row_has_failed(row))
+		add_cause(document, detail);
 	add_fields(document, row, hex_ids);
 	add_driver_fields(document, row);
 	if (message)

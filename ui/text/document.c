@@ -64,7 +64,8 @@ static void add_wrapped(struct document *document, struct line line, size_t widt
 	const struct span last = line.spans[--line.count];
 	const size_t start = line_width(&line);
 	/* A start far to the right would leave a ribbon. */
-	const size_t indent = start <= width / 2 ? start : width / 4;
+	const size_t ribbon = 30;
+	const size_t indent = start <= width / 2 || start + ribbon <= width ? start : width / 4;
 	size_t room = width > start ? width - start : 0;
 
 	for (const char *rest = last.text;; room = width - indent) {
