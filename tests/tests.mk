@@ -4,6 +4,7 @@ SUBMAKE = $(MAKE) --no-print-directory -j$(JOBS)
 PYTEST = $(PYTHON) -m pytest -q -p no:cacheprovider
 
 .PHONY: run lab test test-programs test-unit test-screen test-lab lint lint-checks format
+.PHONY: screenshots
 
 run:
 	@.ci/packages install build
@@ -45,6 +46,9 @@ test-unit: build/sanitized/unit
 
 test-screen: all build/sanitized/rdmascope
 	$(PYTEST) tests/screen
+
+screenshots: all
+	cd tests && $(PYTHON) -m screen.screenshots
 
 test-lab: all build/lab/workload
 	$(PYTEST) tests/lab

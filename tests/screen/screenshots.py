@@ -1,0 +1,35 @@
+"""Regenerates screenshots/ from the running program. Run it with `make screenshots`."""
+
+import tempfile
+from pathlib import Path
+
+from screen.program import CHECKOUT, RELEASE, Program
+from screen.render import render
+
+SIZE = (104, 30)
+
+# The name, the keys that lead on from the picture before, and what must then be on screen.
+PICTURES = (
+    ("qp", ["Down"], r"^ >rxe0/1 +17 (?s:.*)RETRY_EXC_ERR"),
+    ("debug", ["0", "End"], r"\[0 Debug\](?s:.*)^ >rdma_"),
+    ("detail", ["3", "n", "Enter", "z"], r"Last error(?s:.*)Related"),
+)
+# A whole page needs more rows than a table.
+ROWS = {"detail": 44}
+
+
+def main() -> None:
+    folder = CHECKOUT / "screenshots"
+    folder.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as home, Program(RELEASE, Path(home)) as program:
+        terminal = program.open("--demo", size=SIZE)
+        terminal.wait_for(r"DEMO REPLAY \S+ end")
+        for name, keys, expected in PICTURES:
+            terminal.resize(SIZE[0], ROWS.get(name, SIZE[1]))
+            terminal.keys(*keys)
+            terminal.wait_for(expected)
+            render(terminal.ansi(), folder / f"{name}.png", columns=SIZE[0])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,133 @@
+"""Views, sorting, filtering and the selection."""
+
+import json
+import re
+
+import pytest
+
+from screen.program import enter
+
+QP_ROW = r"^[!+* -][> ]rxe0/1 +(\d+) "
+
+
+def lqpns(text):
+    return [int(number) for number in re.findall(QP_ROW, text, re.MULTILINE)]
+
+
+def selected(lqpn):
+    return rf"^.>rxe0/1 +{lqpn} "
+
+
+@pytest.fixture
+def qps(program, still):
+    return json.loads(program.run("-r", still, "qp", "-j").stdout)
+
+
+def test_each_key_shows_its_table(screen):
+    for key, title, row in [
+        ("1", "Devices", r"rxe0 +ca +roce"), ("2", "Ports", r"rxe0/1 +ACTIVE +LINK_UP +lab0"),
+        ("4", "CQ", r"UNBOUND_WORKQUEUE +\[ib_core\]"), ("5", "MR", r"0x\w+ +0x\w+ +1M .*storage"),
+        ("6", "PD", r"LOCAL_DMA_LKEY"), ("7", "CM", r"LISTEN +TCP +192.0.2.1:7000 .*storage"),
+        ("8", "SRQ", r"BASIC .*storage +21-22"), ("9", "Ctx", r"CTXN +PID +TID +OWNER"),
+        ("0", "Debug", r"rdma_rxe +yes +[1-9]\d* +0"), ("3", "QP", r"GSI +RTS .*\[ib_core\]"),
+    ]:
+        screen.keys(key)
+        screen.wait_for(rf"\[{key} {title}\](?s:.*){row}")
+    screen.keys("]")
+    screen.wait_for(r"\[4 CQ\]")
+    screen.keys("[", "[")
+    screen.wait_for(r"\[2 Ports\]")
+
+
+def test_the_table_and_header_agree_with_the_command(screen, qps):
+    failed = [qp["lqpn"] for qp in qps if qp["state"] == "ERR"]
+    text = screen.wait_for(rf"rxe0/1 ACTIVE lab0  qp {len(qps)} \({len(failed)} ERR\)").string
+    assert lqpns(text) == [qp["lqpn"] for qp in qps]
+    assert lqpns("\n".join(re.findall("^!.*", text, re.MULTILINE))) == failed
+
+
+def test_sorting_keeps_the_chosen_row(screen):
+    screen.keys("Down", "Down", "s", "S")
+    order = lqpns(screen.wait_for(rf"LQPN▼(?s:.*){selected(18)}").string)
+    assert order == sorted(order, reverse=True)
+
+
+def test_sorting_with_no_row_chosen_shows_the_top(screen):
+    enter(screen, ":sort -lqpn")
+    screen.wait_for(rf"LQPN▼.*\n{selected(28)}")
+
+
+def test_a_wrong_sort_keeps_the_order(screen):
+    enter(screen, ":sort -lqpn")
+    enter(screen, ":sort bogus")
+    assert lqpns(screen.wait_for("LQPN▼(?s:.*)qp has no field 'bogus'").string)[0] == 28
+
+
+def test_a_filter_applies_as_it_is_typed(screen):
+    screen.type("/state=E")
+    screen.wait_for(r"13 rows(?s:.*)^/state=E$")
+    screen.type("RR")
+    assert lqpns(screen.wait_for(r"3 of 13(?s:.*)^/state=ERR$").string) == [26, 27, 28]
+    screen.type(" owner=")
+    screen.wait_for(r"^/state=ERR owner=$")
+    enter(screen, "backup")
+    assert lqpns(screen.wait_for(r"1 of 13(?s:.*)q quit").string) == [28]
+    screen.keys("Escape")
+    screen.wait_for("13 rows")
+
+
+def test_a_bare_word_searches(screen):
+    enter(screen, "/writer")
+    assert lqpns(screen.wait_for(r"/writer  2 of 13").string) == [24, 25]
+
+
+def test_a_wrong_filter_stays_open_to_be_corrected(screen):
+    enter(screen, "/stat=ERR")
+    screen.wait_for(r"did you mean 'state'\?\n/stat=ERR$")
+
+
+def test_the_selection_outlives_a_filter_that_hides_it(screen):
+    screen.keys("Down", "Down")
+    screen.type("/nothing")
+    screen.wait_for("None of the 13 rows passes the filter")
+    screen.keys("Escape")
+    screen.wait_for(selected(18))
+
+
+def test_a_view_is_found_as_it_was_left(screen):
+    enter(screen, ":qp state=ERR")
+    screen.keys("End", "4")
+    screen.wait_for(r"\[4 CQ\]")
+    screen.keys("3")
+    screen.wait_for(rf"3 of 13(?s:.*){selected(28)}")
+
+
+def test_failures_are_one_key_apart(screen):
+    for key, lqpn in [("n", 26), ("n", 27), ("N", 26), ("N", 28)]:
+        screen.keys(key)
+        screen.wait_for(selected(lqpn))
+
+
+def test_hexadecimal_ids(screen):
+    screen.keys("x")
+    screen.wait_for(r"0x1a +0x1b +RC +ERR")
+
+
+def test_counting(screen):
+    enter(screen, ":qp count by state")
+    screen.wait_for(r"2 groups\n.*\n.*RTS +10\n.*ERR +3$")
+
+
+def test_the_demo_is_labelled_and_plays_under_the_selection(program):
+    terminal = program.open("--demo")
+    terminal.wait_for(r"DEMO REPLAY(?s:.*)writer")
+    enter(terminal, ":sort -lqpn")
+    enter(terminal, "/lqpn=24")
+    terminal.keys("Home", "Escape")
+    # The failed QPs arrive above it.
+    terminal.wait_for(rf"ERR .*trainer(?s:.*){selected(24)}(?s:.*)REM_ACCESS_ERR")
+
+
+def test_a_replay_has_no_switches(screen):
+    screen.keys("0", "Space")
+    screen.wait_for("a replay has no debug switches to change")
