@@ -158,7 +158,11 @@ void log_row_objects(const struct row *line, row_list *objects)
 	if (!line->scope)
 		return;
 	vector_each(device, &line->scope->host->devices) {
-		if (message->lqpn != UNKNOWN) {
+		if (message->lqpn == 0 || message->lqpn == 1) {
+			/* Each port has its own, so the number alone is not the key. */
+			map_each(slot, &(*device)->stores[SOURCE_QP].rows)
+				add_if_named(message, slot->value, objects);
+		} else if (message->lqpn != UNKNOWN) {
 			add_if_named(message,
 				     scope_row(*device, SOURCE_QP, (uint64_t)message->lqpn),
 				     objects);
