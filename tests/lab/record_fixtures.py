@@ -1,4 +1,4 @@
-"""Record files for tests/data/: a capture from each lab kernel, and what `rdma` said at that moment.
+"""Record for tests/data/ a capture from each lab kernel, and what `rdma` said at that moment.
 
 usage: cd tests && python3 -m lab.record_fixtures FOLDER
 """

@@ -12,6 +12,12 @@
 static struct arena paths;
 static char *folder;
 
+/* Criterion takes no notice of a leak found at exit unless it ends in a crash. */
+const char *__asan_default_options(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+	return "abort_on_error=1";
+}
+
 static int remove_one(const char *path, const struct stat *file, int kind, struct FTW *place)
 {
 	return remove(path);
