@@ -11,7 +11,7 @@ SIZE = (104, 30)
 # The name, the keys that lead on from the picture before, and what must then be on screen.
 PICTURES = (
     ("qp", ["Down"], r"^ >rxe0/1 +17 (?s:.*)RETRY_EXC_ERR"),
-    ("debug", ["0", "End"], r"\[0 Debug\](?s:.*)^ >rdma_"),
+    ("debug", ["0", "End", "Up"], r"\[0 Debug\](?s:.*)^ >rdma_rxe"),
     ("detail", ["3", "n", "Enter", "z"], r"Last error(?s:.*)Related"),
 )
 # A whole page needs more rows than a table.

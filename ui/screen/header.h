@@ -18,6 +18,6 @@ uint32_t header_needs(const struct header *header);
 size_t header_draw(struct header *header, struct session *session, struct area area);
 
 /* A row's field as text in the arena; "" if it is absent. */
-const char *row_text(const struct row *row, const char *field, struct arena *arena);
+const char *row_text(const struct row *row, const char *name, struct arena *arena);
 /* 0 if it is absent. */
-uint64_t row_number(const struct row *row, const char *field);
+uint64_t row_number(const struct row *row, const char *name);

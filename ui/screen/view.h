@@ -58,7 +58,7 @@ struct view_ops {
 	void (*add_status)(const struct view *view, struct text *status);
 };
 
-struct view *table_view_create(const struct view_context *context, const struct table *table);
+struct view *table_view_create(const struct view_context *context, const struct table *listed);
 struct view *detail_view_create(const struct view_context *context, struct row *row);
 /* Takes over the document. */
 struct view *page_view_create(const struct view_context *context, const char *title,
