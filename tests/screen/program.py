@@ -3,7 +3,7 @@
 import os
 import subprocess
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 from screen.terminal import Terminal
 
@@ -44,12 +44,12 @@ class Program:
             reports = [path.read_text() for path in self.home.glob("sanitizer.*")]
             assert not reports, "\n".join(reports)
 
-    def run(self, *arguments: str | Path, stdin: str = "",
-            **options: Any) -> "subprocess.CompletedProcess[str]":
+    def run(self, *arguments: str | Path, stdin: str = "", stdout: IO[str] | int = subprocess.PIPE,
+            umask: int = 0o022) -> "subprocess.CompletedProcess[str]":
         """Run to the end in the home folder, with no terminal."""
         done = subprocess.run([self.path, *arguments], input=stdin, env=self.env, cwd=self.home,
-                              encoding="utf-8", timeout=60,
-                              **{"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options})
+                              stdout=stdout, stderr=subprocess.PIPE, umask=umask, encoding="utf-8",
+                              timeout=60)
         assert done.returncode != SANITIZER_STATUS, done.stderr
         return done
 
