@@ -124,27 +124,26 @@ static bool wait_plainly(void *context, struct pollfd *input, nanoseconds deadli
 	return true;
 }
 
-enum status session_open(struct session **opened, const struct session_options *options,
+enum status session_open(struct session **session, const struct session_options *options,
 			 struct error *error)
 {
-	struct session *session = allocate(sizeof(*session));
-	enum status status = options->demo ? add_player(session, NULL, error) : STATUS_OK;
+	struct session *opened = allocate(sizeof(*opened));
+	enum status status = options->demo ? add_player(opened, NULL, error) : STATUS_OK;
 	struct error ignored;
 
-	session->options = options;
-	session_set_waiter(session, wait_plainly, session);
+	opened->options = options;
+	session_set_waiter(opened, wait_plainly, opened);
 	vector_each(path, &options->replays)
-		status = status ?: add_player(session, *path, error);
+		status = status ?: add_player(opened, *path, error);
 	if (!status && options->record) {
-		status =
-			recorder_open(&session->recorder, options->record, &session->model, error) ?:
-				session_refresh(session, ALL_SOURCES, NULL, error);
-		send_watch(session);
+		status = recorder_open(&opened->recorder, options->record, &opened->model, error) ?:
+				 session_refresh(opened, ALL_SOURCES, NULL, error);
+		send_watch(opened);
 	}
 	if (status)
-		session_close(session, &ignored);
+		session_close(opened, &ignored);
 	else
-		*opened = session;
+		*session = opened;
 	return status;
 }
 
