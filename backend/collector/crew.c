@@ -74,7 +74,7 @@ static void dismiss_locked(uint32_t device)
 	crew.workers.count--;
 }
 
-bool crew_admit(uint32_t device, const char *name, uint32_t last_port)
+bool crew_admit(uint32_t device, const char *name)
 {
 	bool admitted = true;
 
@@ -86,10 +86,16 @@ bool crew_admit(uint32_t device, const char *name, uint32_t last_port)
 	}
 	if (!admitted)
 		dismiss_locked(device);
-	else if (!find(READER_DEVICE, device))
-		hire(READER_DEVICE, device, last_port);
 	pthread_mutex_unlock(&crew.lock);
 	return admitted;
+}
+
+void crew_assign(uint32_t device, uint32_t last_port)
+{
+	pthread_mutex_lock(&crew.lock);
+	if (!find(READER_DEVICE, device))
+		hire(READER_DEVICE, device, last_port);
+	pthread_mutex_unlock(&crew.lock);
 }
 
 void crew_dismiss(uint32_t device)

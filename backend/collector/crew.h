@@ -7,8 +7,10 @@ bool crew_start(void);
 void crew_stop(void);
 /* Leaves the device of this name alone, also after it is renamed. */
 void crew_exclude(const char *name);
-/* Gives a new device its worker. Returns false for one that is left alone. */
-bool crew_admit(uint32_t device, const char *name, uint32_t last_port);
+/* Returns false for a device that is to be left alone. */
+bool crew_admit(uint32_t device, const char *name);
+/* Gives an admitted device its worker, unless it has one. */
+void crew_assign(uint32_t device, uint32_t last_port);
 void crew_dismiss(uint32_t device);
 void crew_watch(source_set watched, nanoseconds interval);
 /* Takes over the job's keys. A job for a device that has gone is answered at once. */

@@ -38,7 +38,7 @@ void device_explain(int problem, struct error *error)
 		{ EINVAL, "the device may have gone, or this kernel does not offer the table" },
 		{ EOPNOTSUPP, "the driver cannot report these objects" },
 		{ EMSGSIZE, "one object is too large for the kernel to report" },
-		{ EAGAIN, "objects without a port changed too fast to be listed, so try again" },
+		{ EAGAIN, "the driver is busy or the objects change too fast, so try again" },
 	};
 	const char *remedy = "look in the kernel log for the driver's reason";
 
@@ -76,8 +76,12 @@ static int observe_device(void *context, struct bytes attrs)
 
 	if (!name || !attr_number(attrs, RDMA_NLDEV_ATTR_DEV_INDEX, &index))
 		return EPROTO;
-	if (crew_admit((uint32_t)index, name, (uint32_t)last_port))
-		ledger_observe(ledger, index, attrs, clock_monotonic());
+	if (!crew_admit((uint32_t)index, name))
+		return 0;
+	/* The console drops frames of a device that it has not heard of, and none is sent twice. */
+	ledger_observe(ledger, index, attrs, clock_monotonic());
+	ledger_flush(ledger);
+	crew_assign((uint32_t)index, (uint32_t)last_port);
 	return 0;
 }
 
