@@ -240,20 +240,57 @@ static bool has_unread(struct reading *reading)
 	return unread;
 }
 
+static void handle_summary(void *context, size_t index, int problem, struct bytes attrs)
+{
+	struct bytes summary = {};
+
+	(void)index;
+	if (!problem)
+		attr_find(attrs, RDMA_NLDEV_ATTR_RES_SUMMARY, &summary);
+	attr_each(entry, summary) {
+		const char *name = attr_string(entry.value, RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_NAME);
+
+		if (name && strcmp(name, sources[SOURCE_QP].name) == 0)
+			attr_number(entry.value, RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_CURR, context);
+	}
+}
+
+/*
+ * How many objects a sweep should find; 0 if unknown. Where a driver answers a QP query with
+ * EAGAIN, as mlx5 does for busy firmware, the kernel leaves that QP out of the dump in silence.
+ */
+static uint64_t expected_count(const struct reading *reading)
+{
+	const struct nldev_request request = { .command = RDMA_NLDEV_CMD_RES_GET,
+					       .device = reading->worker->device };
+	uint64_t count = 0;
+
+	if (reading->ledger->source == SOURCE_QP && !reading->problem)
+		nldev_get(reading->worker->get_socket, &request, 1, handle_summary, &count);
+	return count;
+}
+
 bool objects_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
 {
 	struct reading reading = { .worker = worker, .ledger = ledger };
 	const bool first_sweep = !ledger->lines.count;
 	key_list unseen = {};
 	bool unread = false;
+	uint64_t fewest;
 
 	if (!device_connect(worker, error))
 		return false;
+	fewest = expected_count(&reading);
 	for (int pass = 1; pass <= MOST_DUMPS && !reading.problem; pass++) {
 		dump(&reading);
 		unread = has_unread(&reading);
-		/* A second dump breaks its pages elsewhere; later sweeps have the ledger to go by.
-		 */
+		if (reading.count < fewest) {
+			const uint64_t expected = expected_count(&reading);
+
+			fewest = MIN(fewest, expected);
+			unread |= reading.count < fewest;
+		}
+		/* A second dump breaks its pages elsewhere; later sweeps go by the ledger. */
 		if (!unread && !(reading.left_gap_unprobed && first_sweep && pass == 1))
 			break;
 	}
