@@ -51,7 +51,7 @@ screenshots: all
 	cd tests && $(PYTHON) -m screen.screenshots
 
 test-lab: all build/lab/workload
-	$(PYTEST) tests/lab
+	tests/lab/lab each $(PYTEST) tests/lab
 
 C_FILES := $(shell find backend include ui tests -name '*.[ch]')
 TIDY_SOURCES := $(SOURCES) $(UNIT_SOURCES) $(WORKLOAD_SOURCES)

@@ -1,13 +1,16 @@
 """Boot a QEMU guest with Soft-RoCE and run things in it. See docs/lab.md."""
 
 import argparse
+import contextlib
 import os
 import signal
+import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 
-from lab import attach, daemon, host, kernel, machine
+from lab import attach, daemon, driver, host, kernel, machine
 from lab.errors import LabError
 
 
@@ -43,8 +46,30 @@ def stop(args: argparse.Namespace) -> int:
 
 def fetch(args: argparse.Namespace) -> int:
     for name in kernel.selected():
-        print(kernel.fetch(name).release)
+        release = kernel.fetch(name).release
+        print(release, driver.build(release))
     return 0
+
+
+def each(args: argparse.Namespace) -> int:
+    """The first kernel's output is live. The others' follows, so that none is interleaved."""
+    if not args.command:
+        raise LabError("give a command to run for each kernel")
+    with contextlib.ExitStack() as stack:
+        runs = []
+        for index, name in enumerate(kernel.selected()):
+            log = stack.enter_context(tempfile.TemporaryFile())
+            process = stack.enter_context(subprocess.Popen(
+                _argv(args.command), env={**os.environ, "LAB_KERNEL": name},
+                stdout=log if index else None, stderr=log if index else None))
+            stack.callback(process.terminate)
+            runs.append((name, process, log))
+        for name, process, log in runs:
+            print(f"lab: kernel {name}", flush=True)
+            process.wait()
+            log.seek(0)
+            print(log.read().decode(errors="replace"), end="", flush=True)
+    return int(any(process.returncode for _, process, _ in runs))
 
 
 def _argv(words: list[str]) -> list[str]:
@@ -79,7 +104,8 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("-t", "--tty", action="store_true", help="run on a terminal")
     sub.add_argument("--user", help="run as this user instead of root")
     add("stop", stop, "power that guest off", named)
-    add("fetch", fetch, "fill the kernel cache without booting")
+    add("each", each, "run a host command for every LAB_KERNEL at once", running)
+    add("fetch", fetch, "cache the kernels and the driver module without booting")
     return parser
 
 

@@ -1,9 +1,12 @@
 """What the lab needs from the host: its tools, the checkout and the cache."""
 
+import fcntl
 import os
 import platform
 import shutil
 import subprocess
+import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from lab.errors import LabUnavailable
@@ -27,6 +30,25 @@ PACKAGE_OF_TOOL = {
 
 def cache_dir() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "rdmascope"
+
+
+def cached(kind: str, key: str, make: Callable[[Path], Path]) -> Path:
+    """The cache's entry. If there is none, MAKE produces it inside the folder that it is given."""
+    folder = cache_dir() / kind
+    folder.mkdir(parents=True, exist_ok=True)
+    entry = folder / key
+    with open(folder / f".{key}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not entry.exists():
+            print(f"lab: preparing {entry}", file=sys.stderr)
+            work = folder / f".{key}.partial"
+            shutil.rmtree(work, ignore_errors=True)
+            work.mkdir()
+            try:
+                make(work).rename(entry)
+            finally:
+                shutil.rmtree(work)
+    return entry
 
 
 def tool(name: str) -> str:

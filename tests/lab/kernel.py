@@ -1,13 +1,10 @@
 """Fetch Debian kernel packages and unpack them into the cache. Nothing is installed."""
 
-import fcntl
 import hashlib
 import lzma
 import os
 import re
-import shutil
 import struct
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,23 +39,11 @@ def selected() -> list[str]:
 
 def fetch(name: str) -> Kernel:
     """NAME is a series such as 6.12, a linux-image package, or the path of a .deb."""
-    kernels = host.cache_dir() / "kernels"
-    kernels.mkdir(parents=True, exist_ok=True)
-    key = _cache_key(name)
-    root = kernels / key
-    with open(kernels / f".{key}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not root.exists():
-            print(f"lab: unpacking kernel {name} into {root}", file=sys.stderr)
-            work = kernels / f".{key}.partial"
-            shutil.rmtree(work, ignore_errors=True)
-            work.mkdir()
-            try:
-                deb = Path(name).resolve() if name.endswith(".deb") else _download(name, work)
-                _unpack(deb, work).rename(root)
-            finally:
-                shutil.rmtree(work)
-    return Kernel(root)
+    def make(work: Path) -> Path:
+        return _unpack(Path(name).resolve() if name.endswith(".deb") else _download(name, work),
+                       work)
+
+    return Kernel(host.cached("kernels", _cache_key(name), make))
 
 
 def decompress(data: bytes) -> bytes:

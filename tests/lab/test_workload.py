@@ -4,6 +4,7 @@ import errno
 
 import pytest
 
+from lab.devices import second_device
 from lab.polling import eventually
 
 
@@ -92,13 +93,10 @@ def test_traffic_moves_the_psn(guest):
 
 
 def test_rping_between_two_devices(guest):
-    guest.run(["lab-rxe1", "add"])
-    try:
+    with second_device(guest):
         with guest.background(["lab-rping", "7174", "192.0.2.2"]) as job:
             job.json()
             rows = resources(guest, "qp", comm="rping")
             assert sorted(row["ifname"] for row in rows) == ["rxe0", "rxe1"]
             eventually(lambda: resources(guest, "qp", comm="rping") != rows)  # the PSNs move
-    finally:
-        guest.run(["lab-rxe1", "remove"])
     assert "rxe1" not in guest.output(["rdma", "link"])

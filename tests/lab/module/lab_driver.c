@@ -1,0 +1,165 @@
+/*
+ * For the lab's guest only: gives a Soft-RoCE device the driver fields, the slow queries and the
+ * failing queries of real hardware, so that they cross the kernel's own netlink code.
+ *
+ * A query may be inside it at any time, so it cannot be unloaded until the device is deleted.
+ */
+#include <linux/delay.h>
+#include <linux/module.h>
+#include <net/netlink.h>
+#include <rdma/ib_verbs.h>
+#include <rdma/restrack.h>
+#include <uapi/rdma/rdma_netlink.h>
+
+static unsigned int delay_ms;
+module_param(delay_ms, uint, 0644);
+MODULE_PARM_DESC(delay_ms, "How long each query sleeps; lowering it wakes those asleep");
+
+static unsigned int error;
+module_param_named(errno, error, uint, 0644);
+MODULE_PARM_DESC(errno, "The errno with which queries fail, or 0");
+
+static unsigned int fail_from;
+module_param(fail_from, uint, 0644);
+MODULE_PARM_DESC(fail_from, "Objects with a lower restrack id are spared the errno");
+
+struct field {
+	const char *name;
+	enum {
+		U32,
+		U32_HEX,
+		U64,
+		U64_HEX,
+		STRING
+	} type;
+	u64 number;
+	const char *string;
+};
+
+static int put_field(struct sk_buff *msg, const struct field *field)
+{
+	switch (field->type) {
+	case U32:
+		return rdma_nl_put_driver_u32(msg, field->name, field->number);
+	case U32_HEX:
+		return rdma_nl_put_driver_u32_hex(msg, field->name, field->number);
+	case U64:
+		return rdma_nl_put_driver_u64(msg, field->name, field->number);
+	case U64_HEX:
+		return rdma_nl_put_driver_u64_hex(msg, field->name, field->number);
+	default:
+		return rdma_nl_put_driver_string(msg, field->name, field->string);
+	}
+}
+
+/* Like a firmware command, no signal ends it. */
+static void wait_for_firmware(void)
+{
+	const unsigned long start = jiffies;
+
+	while (jiffies_to_msecs(jiffies - start) < READ_ONCE(delay_ms))
+		msleep(1);
+}
+
+static int answer(struct sk_buff *msg, const struct rdma_restrack_entry *object,
+		  const struct field *fields, size_t count)
+{
+	const int failure = READ_ONCE(error);
+	struct nlattr *nest;
+
+	wait_for_firmware();
+	if (failure && object->id >= READ_ONCE(fail_from))
+		return -failure;
+	nest = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
+	if (!nest)
+		return -EMSGSIZE;
+	for (; count; count--, fields++) {
+		if (put_field(msg, fields)) {
+			nla_nest_cancel(msg, nest);
+			return -EMSGSIZE;
+		}
+	}
+	nla_nest_end(msg, nest);
+	return 0;
+}
+
+/* cxgb4's names, order and types. */
+static int fill_mr(struct sk_buff *msg, struct ib_mr *mr)
+{
+	const struct field fields[] = {
+		{ "idx", U32_HEX, mr->lkey >> 8 },
+		{ "valid", U32, 1 },
+		{ "key", U32_HEX, mr->lkey & 0xff },
+		{ "state", U32, 1 },
+		{ "pdid", U32, mr->pd->res.id },
+		{ "perm", U32_HEX, 0xf },
+		{ "ps", U32, 0 },
+		{ "len", U64, mr->length },
+		{ "pbl_addr", U32_HEX, 0x1a40 },
+	};
+
+	return answer(msg, &mr->res, fields, ARRAY_SIZE(fields));
+}
+
+static int fill_qp(struct sk_buff *msg, struct ib_qp *qp)
+{
+	const struct field fields[] = {
+		{ "sqid", U32, qp->qp_num },  { "memsize", U64, 5ULL << 32 | 1 },
+		{ "flags", U32_HEX, 0xbeef }, { "mode", STRING, .string = "on-chip" },
+		{ "memsize", U64, 8192 },
+	};
+
+	return answer(msg, &qp->res, fields, ARRAY_SIZE(fields));
+}
+
+static int fill_cq(struct sk_buff *msg, struct ib_cq *cq)
+{
+	const struct field fields[] = {
+		{ "cqid", U32, cq->res.id },
+		{ "bits_type_ts", U64_HEX, 0xfedcba9876543210 },
+		{ "mode", STRING, .string = "armed" },
+		{ "bits_type_ts", U64_HEX, 1 },
+	};
+
+	return answer(msg, &cq->res, fields, ARRAY_SIZE(fields));
+}
+
+static bool is_attached(const struct ib_device *device)
+{
+	return device->ops.fill_res_mr_entry == fill_mr;
+}
+
+static int attach(const char *name, const struct kernel_param *parameter)
+{
+	char trimmed[IB_DEVICE_NAME_MAX];
+	struct ib_device *device;
+
+	strscpy(trimmed, name, sizeof(trimmed));
+	device = ib_device_get_by_name(strim(trimmed), RDMA_DRIVER_RXE);
+	if (!device)
+		return -ENODEV;
+	if (!is_attached(device))
+		__module_get(THIS_MODULE);
+	device->ops.fill_res_mr_entry = fill_mr;
+	device->ops.fill_res_qp_entry = fill_qp;
+	device->ops.fill_res_cq_entry = fill_cq;
+	ib_device_put(device);
+	return 0;
+}
+
+static const struct kernel_param_ops device_ops = { .set = attach };
+module_param_cb(device, &device_ops, NULL, 0200);
+MODULE_PARM_DESC(device, "Write the name of an rxe device to take over its queries");
+
+static void device_removed(struct ib_device *device, void *unused)
+{
+	if (is_attached(device))
+		module_put(THIS_MODULE);
+}
+
+static struct ib_client client = { .name = KBUILD_MODNAME, .remove = device_removed };
+module_driver(client, ib_register_client, ib_unregister_client);
+
+MODULE_DESCRIPTION("Driver fields and faults for rdmascope's lab");
+/* The kernel's build refuses a module that states none. */
+MODULE_LICENSE("Dual MIT/GPL");

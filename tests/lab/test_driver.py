@@ -1,0 +1,127 @@
+"""Driver fields, failing queries and hanging queries, through the kernel's own netlink code."""
+
+import errno
+
+import pytest
+
+from lab import driver, program
+from lab.devices import imitated_hardware
+from lab.switches import flagged_sites, printing_sites
+
+MRS = 400  # several pages of a dump
+FOR_EVER_MS = 3_600_000
+
+
+@pytest.fixture(scope="module")
+def held(guest):
+    with imitated_hardware(guest):
+        with guest.background(f"workload hold --device rxe1 --mrs {MRS} --size 8192") as job:
+            yield job.json()
+
+
+@pytest.fixture(autouse=True)
+def healthy_afterwards(guest, held):
+    yield
+    driver.behave(guest)
+
+
+def driver_fields(row):
+    return [(field["name"], field["value"]) for field in row["driver"]]
+
+
+def test_an_mr_has_cxgb4s_fields_in_order(guest, held):
+    [rows] = program.answers(guest, "mr dev=rxe1")
+    assert [int(row["rkey"], 16) for row in rows] == held["rkeys"]
+    for row, rkey in zip(rows, held["rkeys"]):
+        assert driver_fields(row) == [
+            ("idx", rkey >> 8), ("valid", 1), ("key", rkey & 0xff), ("state", 1),
+            ("pdid", row["pdn"]), ("perm", 0xf), ("ps", 0), ("len", 8192), ("pbl_addr", 0x1a40)]
+
+
+def test_wide_values_strings_and_repeats_survive(guest, held):
+    lqpn = held["qps"][0]
+    qp, cq, [plain] = program.answers(guest, f"show qp {lqpn} dev=rxe1", "show cq 0 dev=rxe1",
+                                      "qp dev=rxe0")
+    assert driver_fields(qp) == [("sqid", lqpn), ("memsize", 5 << 32 | 1), ("flags", 0xbeef),
+                                 ("mode", "on-chip"), ("memsize", 8192)]
+    assert driver_fields(cq) == [("cqid", 0), ("bits_type_ts", 0xfedcba9876543210),
+                                 ("mode", "armed"), ("bits_type_ts", 1)]
+    assert "driver" not in plain
+
+
+def test_driver_fields_are_filters_and_columns(guest, held):
+    lqpn = held["qps"][1]
+    text = guest.output(["rdmascope", "qp", f"drv_sqid={lqpn}", "drv_memsize.2=8192", "fields",
+                         "drv_memsize,drv_flags,drv_mode,drv_memsize.2"])
+    assert text.split()[-5:] == ["DRV_MEMSIZE.2", str(5 << 32 | 1), "0xbeef", "on-chip", "8192"]
+
+
+def test_an_error_at_the_end_of_a_dump_makes_the_table_incomplete(guest, held):
+    driver.behave(guest, errno=errno.EIO, fail_from=MRS - 1)
+    result = program.run(guest, "-j", "mr")
+    assert "rxe1: the mr table is incomplete" in program.complaint(result)
+    assert "Input/output error" in result.stderr
+    assert 0 < len(result.json()) < MRS
+
+
+@pytest.mark.parametrize("code", [errno.EIO, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOENT,
+                                  errno.EAGAIN, errno.EMSGSIZE], ids=errno.errorcode.get)
+def test_a_failing_device_does_not_hide_the_other(guest, held, code):
+    driver.behave(guest, errno=code)
+    result = program.run(guest, "-j", "qp")
+    assert "rxe1: the qp table is incomplete" in program.complaint(result)
+    assert [row["ifname"] for row in result.json()] == ["rxe0"]
+
+
+def test_a_failure_spoils_only_what_it_touches(guest, held):
+    driver.behave(guest, errno=errno.EIO)
+    assert all(program.answers(guest, "qp dev=rxe0", "pd dev=rxe1", "show qp 1 dev=rxe0"))
+    assert all(program.answers(guest, "qp", options=("--exclude", "rxe1")))
+    result = program.run(guest, "show", "qp", "1", "dev=rxe1")
+    assert "Input/output error" in program.complaint(result)
+
+
+def test_a_replay_is_as_incomplete_as_its_snapshot(guest, held):
+    driver.behave(guest, errno=errno.EIO)
+    path = guest.output(["mktemp", "-u"]).strip()
+    assert program.run(guest, "snapshot", path).status == 3
+    result = program.run(guest, "--replay", path, "qp")
+    assert "rxe1: the qp table is incomplete" in program.complaint(result)
+    assert "rxe0/1" in result.stdout
+
+
+def test_a_slow_device_is_waited_for(guest, held):
+    driver.behave(guest, delay_ms=800)
+    [rows] = program.answers(guest, "qp dev=rxe1")
+    assert [row["lqpn"] for row in rows] == [1, *held["qps"]]
+
+
+def test_a_command_gives_up_on_a_hanging_device(guest, held):
+    driver.behave(guest, delay_ms=FOR_EVER_MS)
+    # The pipe ends only if the stuck collector does not hold it open.
+    result = guest.run("set -o pipefail; rdmascope --timeout 3 -j qp | cat", check=False)
+    assert "rxe1 is stale" in program.complaint(result) and "--exclude rxe1" in result.stderr
+    assert [row["ifname"] for row in result.json()] == ["rxe0"]
+
+
+def test_the_screen_outlives_failures_and_hangs(guest, held):
+    before = flagged_sites(guest)
+    with program.screen(guest) as terminal:
+        terminal.wait_for("rxe1/1 ACTIVE")
+        terminal.keys("3")
+        terminal.wait_for(r"rxe1/1 +1 +GSI")
+        driver.behave(guest, errno=errno.EIO)
+        terminal.wait_for("rxe1: the qp table is incomplete")
+        driver.behave(guest)
+        terminal.wait_gone("incomplete")
+
+        driver.behave(guest, delay_ms=FOR_EVER_MS)
+        terminal.wait_for("rxe1 is stale")
+        with guest.background(["workload", "hold", "--name", "newcomer"]):
+            terminal.wait_for("rxe0/1 .* RTS .* newcomer")
+        terminal.type(":debug on rdma_cm\r")
+        terminal.wait_for(r"debug: rdma_cm (\d+)/\1")
+        assert printing_sites(guest, "rdma_cm")
+        terminal.keys("q")
+        assert terminal.wait_exit() == 0
+    assert flagged_sites(guest) == before

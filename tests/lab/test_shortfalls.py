@@ -1,0 +1,50 @@
+"""What is missing gets one line with the cause and the remedy, and the rest keeps working."""
+
+import contextlib
+import re
+
+import pytest
+
+from lab import program
+from lab.devices import no_device
+from lab.polling import eventually
+from lab.switches import flagged_sites
+
+
+def test_without_a_device_and_then_without_a_stack(guest):
+    with no_device(guest):
+        assert re.search("no RDMA device; .*rdma link add",
+                         program.complaint(program.run(guest, "qp")))
+        devices = program.run(guest, "-j", "dev")
+        assert (devices.status, devices.json()) == (0, [])
+        assert "rdma_rxe" in guest.output(["rdmascope", "debug"])
+
+        guest.run("rmmod rdma_rxe rdma_ucm rdma_cm iw_cm ib_cm ib_uverbs")
+        # A collector that is still exiting holds it through its socket.
+        eventually(lambda: guest.run(["rmmod", "ib_core"], check=False).status == 0)
+        assert re.search("no RDMA stack.*; .*(load|modprobe)",
+                         program.complaint(program.run(guest, "qp")))
+        assert "rdma_rxe: unloaded" in guest.output(["rdmascope", "log"])
+        # Opening the netlink socket would have loaded it.
+        assert "ib_core" not in guest.output(["cat", "/proc/modules"])
+
+
+def test_the_screen_notices_the_first_device(guest):
+    with contextlib.ExitStack() as stack:
+        with no_device(guest):
+            terminal = stack.enter_context(program.screen(guest))
+            assert "DEMO" not in terminal.wait_for("no RDMA device; ").string
+        terminal.wait_for("rxe0/1 ACTIVE")
+        terminal.wait_gone("no RDMA device")
+
+
+@pytest.mark.parametrize("script, line", [
+    ("log", "cannot read the kernel log .*; run as root"),
+    ("debug on rdma_cm", "needs root; .*sudo"),
+])
+def test_an_unprivileged_user_is_told_what_needs_root(guest, script, line):
+    before = flagged_sites(guest)
+    result = program.run(guest, "-c", f"qp; {script}; sleep 0", user="nobody")
+    assert re.search(line, program.complaint(result))
+    assert "GSI" in result.stdout
+    assert flagged_sites(guest) == before
