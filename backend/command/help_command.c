@@ -26,7 +26,15 @@ static const struct table field_help = {
 			 HELP_FIELD),
 };
 
-static const char *const filter_help[][2] = {
+static const struct table filter_help = {
+	.name = "help",
+	.order = "",
+	.columns = "filter,help",
+	.fields = FIELDS(FIELD("filter", "An example", .type = FIELD_TEXT, .attr = TOPIC),
+			 HELP_FIELD),
+};
+
+static const char *const filter_examples[][2] = {
 	{ "state=ERR", "Equal; names ignore case. iproute2's 'state ERR' works too" },
 	{ "state!=RTS", "Not equal, or absent" },
 	{ "lqpn=10-20,0x4a", "Any of these values and ranges" },
@@ -96,8 +104,8 @@ enum status run_help(const struct call *call)
 	row_list rows = {};
 
 	if (topic && name_equals(topic, "filters")) {
-		array_each(example, filter_help)
-			add_row(&rows, &command_help, (*example)[0], NULL, (*example)[1]);
+		array_each(example, filter_examples)
+			add_row(&rows, &filter_help, (*example)[0], NULL, (*example)[1]);
 	} else if (!command) {
 		return command_check(call->arguments, call->error);
 	} else if (topic && !table) {
@@ -112,6 +120,6 @@ enum status run_help(const struct call *call)
 		}
 		add_overview(&rows);
 	}
-	call_emit_rows(call, &command_help, &rows);
+	call_emit_rows(call, row_table(rows.items[0]), &rows);
 	return STATUS_OK;
 }

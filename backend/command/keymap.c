@@ -1,6 +1,7 @@
 /* Key bindings: the `bind` command, and the files of them. */
 #include <ctype.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/embedded.h"
 #include "base/suggest.h"
@@ -168,13 +169,23 @@ enum status run_bind(const struct call *call)
 static enum status load(struct interpreter *interpreter, const char *name, struct error *error)
 {
 	const struct embedded_file *built_in;
+	struct text built_ins = {};
 	char path[64];
 
 	snprintf(path, sizeof(path), "keymaps/%s", name);
 	built_in = embedded_find(path);
 	if (built_in)
 		return script_run_text(interpreter, path, (const char *)built_in->bytes, error);
-	return command_run_file(interpreter, name, error);
+	if (access(name, F_OK) == 0)
+		return command_run_file(interpreter, name, error);
+	for (const struct embedded_file *file = embedded_files; file->path; file++) {
+		if (starts_with(file->path, "keymaps/"))
+			text_add_item(&built_ins, ", ", strchr(file->path, '/') + 1);
+	}
+	error_set(error, "there is no keymap '%s'; name a file, or a built-in one: %s", name,
+		  text_string(&built_ins));
+	text_free(&built_ins);
+	return STATUS_USAGE;
 }
 
 enum status keymap_load_all(struct interpreter *interpreter, const char *name, struct error *error)

@@ -1,5 +1,7 @@
 #include "command/log_reader.h"
 
+#include <inttypes.h>
+
 #include "command/query.h"
 #include "model/log_ring.h"
 #include "model/tables.h"
@@ -39,8 +41,7 @@ void log_reader_take(void *context, struct row *line)
 	reader->seen++;
 	/* Nobody knows what the lost lines said, so no filter rules them out. */
 	if (line->message->lost && reader->tabulates)
-		frontend->warning(frontend->context,
-				  "some records were overwritten before they could be read");
+		reader->lost += line->message->lost;
 	else if (!line->message->lost && !query_matches(&reader->query, line))
 		return;
 	else if (!reader->holds)
@@ -76,6 +77,10 @@ enum status log_reader_finish(struct log_reader *reader)
 		frontend->log_line(frontend->context, *line);
 	row_list_free(&reader->held);
 	reader->holds = false;
+	if (reader->lost)
+		return fail(reader->call->error, STATUS_UNAVAILABLE,
+			    "%" PRIu64 " records were lost and are not counted; 'log' shows where",
+			    reader->lost);
 	return query_check_effort(&reader->query, reader->call->error);
 }
 

@@ -10,6 +10,7 @@ struct log_reader {
 	bool holds;
 	row_list held;
 	size_t seen;
+	uint64_t lost; /* that a listing has no place for */
 };
 
 /* Call log_reader_free() whatever it returns. */

@@ -50,6 +50,10 @@ static enum status run_script_line(struct script *script, const char *line, size
 	else if (strlen(line) != length)
 		status = fail(error, STATUS_USAGE,
 			      "the line holds a NUL byte; save the file as UTF-8 text, not UTF-16");
+	else if (strcspn(line, "\r") + 1 < length)
+		status =
+			fail(error, STATUS_USAGE,
+			     "lines end in a carriage return alone; save the file with LF or CRLF");
 	else
 		status = command_run_line(script->interpreter, line, error);
 	if (status && !*error->text)

@@ -7,8 +7,17 @@ enum {
 	MOST_PORTS = 255,
 };
 
+/* A device that fails is said, and must not hide what the others have. */
+static enum status await_fetches(const struct call *call)
+{
+	if (session_await(call->session, call->error) == STATUS_OK)
+		return STATUS_OK;
+	call->frontend->warning(call->frontend->context, call->error->text);
+	return fail(call->error, STATUS_UNAVAILABLE, "%s", "");
+}
+
 /* Asks each device for the id, which is far cheaper than dumping its table. */
-static enum status fetch_by_id(const struct call *call, const struct query *query, uint64_t id)
+static enum status ask_by_id(const struct call *call, const struct query *query, uint64_t id)
 {
 	const enum source source = table_source(query->table);
 	enum status status =
@@ -33,7 +42,7 @@ static enum status fetch_by_id(const struct call *call, const struct query *quer
 		}
 	}
 	text_free(&keys);
-	return status ?: session_await(call->session, call->error);
+	return status;
 }
 
 static enum status explain_ambiguity(const struct call *call, const struct listing *found)
@@ -71,6 +80,7 @@ static enum status show_row(const struct call *call, struct row *row)
 	struct query device;
 	struct detail detail;
 	struct caveats caveats;
+	enum status fetched;
 	enum status status;
 
 	query_parse(
@@ -78,9 +88,9 @@ static enum status show_row(const struct call *call, struct row *row)
 		(struct words){ (const char *const[]){ filter, row->scope->name }, filter ? 2 : 0 },
 		call->error);
 	session_fetch_links(call->session, row);
-	status = session_await(call->session, call->error) ?:
-			 session_refresh(call->session, needs | SOURCE_BIT(SOURCE_LOG), &device,
-					 call->error);
+	fetched = await_fetches(call);
+	status = session_refresh(call->session, needs | SOURCE_BIT(SOURCE_LOG), &device,
+				 call->error);
 	if (!status) {
 		detail_make(&detail, row);
 		call->frontend->detail(call->frontend->context, &detail);
@@ -93,7 +103,7 @@ static enum status show_row(const struct call *call, struct row *row)
 		status = call_report_caveats(call, needs, &device);
 	}
 	query_free(&device);
-	return status;
+	return status ?: fetched;
 }
 
 static enum status find_and_show(const struct call *call, const struct query *query, bool by_id,
@@ -102,7 +112,8 @@ static enum status find_and_show(const struct call *call, const struct query *qu
 	const source_set needs = query_needs(query, COLUMNS_TEXT);
 	const source_set unfetched = by_id ? needs & ~query->table->needs : needs;
 	const bool was_fetched = by_id && !session_is_replay(call->session);
-	enum status status = by_id ? fetch_by_id(call, query, id) : STATUS_OK;
+	enum status status = by_id ? ask_by_id(call, query, id) : STATUS_OK;
+	const enum status fetched = await_fetches(call);
 	struct listing found;
 
 	status = status ?:
@@ -122,14 +133,14 @@ static enum status find_and_show(const struct call *call, const struct query *qu
 				   query))
 		status = call_report_caveats(call, was_fetched ? SOURCE_BIT(SOURCE_DEV) : needs,
 					     query);
-	else
+	else if (!fetched)
 		status = fail(call->error, STATUS_UNAVAILABLE,
 			      "there is no %s %s%s; '%s' lists those there are", query->table->name,
 			      call->arguments.items[1],
 			      query->filters.count > 1 ? " that passes the filters" : "",
 			      query->table->name);
 	listing_free(&found);
-	return status;
+	return status ?: fetched;
 }
 
 enum status run_show(const struct call *call)

@@ -107,3 +107,10 @@ def test_a_file_that_is_no_capture(program):
     done = program.run("-r", "notes", "qp")
     assert done.returncode == 3
     assert "notes is not an rdmascope capture" in done.stderr
+
+
+def test_a_script_with_bare_carriage_returns_is_not_one_long_comment(program, still):
+    (program.home / "script").write_bytes(b"# a check\rqp state=ERR\r")
+    done = program.run("-r", still, "-f", "script")
+    assert done.returncode == 2
+    assert "script:1: lines end in a carriage return alone" in done.stderr
