@@ -44,6 +44,9 @@ static void load(void)
 			continue;
 		}
 		entry.name = data_next_word(&line);
+		entry.is_failure = *line == '!';
+		if (entry.is_failure)
+			data_next_word(&line);
 		entry.meaning = *line ? line : NULL;
 		if (!registry.tables.count || !parse_number(first, &entry.value) || !*entry.name)
 			data_bug(&reader, "expected 'enum KIND', 'flags KIND' or 'VALUE NAME'");

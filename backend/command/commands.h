@@ -25,6 +25,7 @@ enum argument_kind {
 	ARGUMENTS_TOPIC,
 	ARGUMENTS_VIEW,
 	ARGUMENTS_FILE,
+	ARGUMENTS_NAMES,
 };
 
 typedef enum status command_handler(const struct call *call);
@@ -65,5 +66,5 @@ enum status call_list_table(const struct call *call, const struct table *table, 
 enum status script_run_text(struct interpreter *interpreter, const char *name, const char *text,
 			    struct error *error);
 
-command_handler run_bind, run_debug, run_help, run_log, run_show, run_snapshot, run_source,
-	run_table;
+command_handler run_bind, run_debug, run_decode, run_explain, run_help, run_log, run_show,
+	run_snapshot, run_source, run_table;

@@ -189,6 +189,20 @@ static void complete_debug(struct completer *completer)
 		offer_each(completer, "for keep");
 }
 
+static void complete_names(struct completer *completer)
+{
+	const struct names *names =
+		completer->before.count > 1 ? names_find(completer->before.items[1]) : NULL;
+
+	for (size_t index = 0; completer->before.count == 1 && names_at(index); index++)
+		offer(completer, names_at(index)->kind, " ");
+	if (!names)
+		return;
+	skip_past(completer, "|,");
+	vector_each(name, &names->entries)
+		offer(completer, name->name, " ");
+}
+
 static void complete_arguments(struct completer *completer, const struct command *command)
 {
 	const struct words words = completer->before;
@@ -222,6 +236,9 @@ static void complete_arguments(struct completer *completer, const struct command
 		break;
 	case ARGUMENTS_FILE:
 		offer_files(completer);
+		break;
+	case ARGUMENTS_NAMES:
+		complete_names(completer);
 		break;
 	case ARGUMENTS_OTHER:
 		break;

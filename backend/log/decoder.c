@@ -62,6 +62,9 @@ static struct draft *new_draft(struct decoder *decoder, const struct log_message
 	draft->message = *line;
 	draft->message.host = keep(draft, line->host);
 	draft->message.time = keep(draft, line->time);
+	draft->message.stamp = keep(draft, line->stamp);
+	if (line->uptime != UNKNOWN)
+		draft->message.clock = line->uptime;
 	text_add(&draft->text, line->text ?: "");
 	return draft;
 }
@@ -235,7 +238,11 @@ static void join(struct draft *open, const struct draft *line, const struct read
 static void decode(struct decoder *decoder, const struct log_message *line, size_t length)
 {
 	struct draft *draft = new_draft(decoder, line);
-	struct reading reading = { .text = line->text, .length = length };
+	struct reading reading = { .text = line->text + strspn(line->text, " \t") };
+
+	reading.length = length - (size_t)(reading.text - line->text);
+	while (reading.length && strchr(" \t", reading.text[reading.length - 1]))
+		reading.length--;
 
 	read_tags(decoder, draft, &reading);
 	find_rule(decoder, draft, &reading);
@@ -250,7 +257,7 @@ static void decode(struct decoder *decoder, const struct log_message *line, size
 	if (reading.rule)
 		apply_rule(draft, reading.rule, &reading.match);
 	if (draft->message.family)
-		name_stray_errno(draft, line->text, reading.rule ? &reading.match : NULL);
+		name_stray_errno(draft, reading.text, reading.rule ? &reading.match : NULL);
 	vector_push(&decoder->held, draft);
 }
 

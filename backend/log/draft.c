@@ -43,6 +43,8 @@ void draft_add(struct draft *draft, struct log_decoded decoded)
 
 static void weigh(struct log_message *message, const char *kind, const struct name *entry)
 {
+	if (entry && entry->is_failure)
+		message->gravity = FAILURE;
 	if (!entry || !entry->value)
 		return;
 	if (strcmp(kind, "wc_status") == 0)
@@ -70,6 +72,15 @@ void draft_add_named(struct draft *draft, const char *field, const char *kind, u
 		decoded.name = text_finish(&flags, &draft->arena);
 	}
 	draft_add(draft, decoded);
+}
+
+void draft_add_vendor_code(struct draft *draft, const char *field, uint64_t number,
+			   enum number_form form)
+{
+	draft_add(draft, (struct log_decoded){ .field = field,
+					       .form = form,
+					       .number = number,
+					       .meaning = number ? "vendor-specific" : NULL });
 }
 
 static bool take_own_field(struct log_message *message, const struct capture_value *value)
@@ -101,6 +112,8 @@ void draft_take_match(struct draft *draft, const struct match *match)
 		if (value->form == NOT_A_NUMBER)
 			draft_add(draft, (struct log_decoded){ .field = value->name,
 							       .text = value->text });
+		else if (starts_with(value->name, "vendor_"))
+			draft_add_vendor_code(draft, value->name, value->number, value->form);
 		else if (value->kind)
 			draft_add_named(draft, value->name, value->kind, value->number,
 					value->form);
@@ -156,8 +169,9 @@ static size_t move_strings(const char **const *strings, size_t count, char *out)
 
 static size_t move_message_strings(struct log_message *message, char *out)
 {
-	const char **const strings[] = { &message->text,   &message->host, &message->time,
-					 &message->ifname, &message->peer, &message->table };
+	const char **const strings[] = { &message->text,  &message->host,   &message->time,
+					 &message->stamp, &message->ifname, &message->peer,
+					 &message->table };
 
 	return move_strings(strings, ARRAY_SIZE(strings), out);
 }

@@ -37,6 +37,9 @@ void draft_add(struct draft *draft, struct log_decoded decoded);
 /* Adds a number with its name and meaning from a table; one that is not there stays a number. */
 void draft_add_named(struct draft *draft, const char *field, const char *kind, uint64_t number,
 		     enum number_form form);
+/* A code with no public meaning, which is said and never guessed at. */
+void draft_add_vendor_code(struct draft *draft, const char *field, uint64_t number,
+			   enum number_form form);
 /* Sets the message's own fields from a match, and adds the other values as decoded. */
 void draft_take_match(struct draft *draft, const struct match *match);
 

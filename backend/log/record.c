@@ -7,6 +7,7 @@ const struct log_message blank_message = {
 	.seq = UNKNOWN,
 	.uptime = UNKNOWN,
 	.wall = UNKNOWN,
+	.clock = UNKNOWN,
 	.level = UNKNOWN,
 	.lqpn = UNKNOWN,
 	.mr_index = UNKNOWN,

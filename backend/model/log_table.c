@@ -75,6 +75,8 @@ const struct table log_table = {
 		&host_field,
 		FIELD("time", "When it was logged, as ISO 8601", .type = FIELD_TIME,
 		      .get = get_time),
+		FIELD("stamp", "A saved log's time as written, where it lacks the year",
+		      .type = FIELD_TEXT, MEMBER(stamp), .get = get_string),
 		FIELD("uptime", "Seconds since boot", .type = FIELD_SECONDS, MEMBER(uptime),
 		      .get = get_number),
 		FIELD("seq", "The kernel's sequence number", MEMBER(seq), .get = get_number),

@@ -10,6 +10,7 @@ struct name {
 	uint64_t value;
 	const char *name;
 	const char *meaning; /* or NULL */
+	bool is_failure;
 };
 
 struct names {

@@ -28,8 +28,8 @@ static void add_time(struct text *text, const struct log_message *message, bool 
 		text->bytes[DATE_LENGTH - 1] = ' ';
 	} else if (message->wall != UNKNOWN) {
 		text_add_clock(text, message->wall);
-	} else if (message->time) {
-		text_add(text, message->time);
+	} else if (message->time || message->stamp) {
+		text_add(text, message->time ?: message->stamp);
 	} else if (message->uptime != UNKNOWN) {
 		text_add_number(text, (uint64_t)(message->uptime / SECOND));
 		text_printf(text, ".%06d", (int)(message->uptime % SECOND / MICROSECOND));

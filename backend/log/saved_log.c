@@ -1,0 +1,223 @@
+#include "log/saved_log.h"
+
+#include <errno.h>
+#include <sys/param.h>
+
+#include "log/prefix.h"
+#include "log/record.h"
+
+enum {
+	LONGEST_LINE = 64 * 1024,
+	/* Enough for any signature below. */
+	LEAST_TO_JUDGE = 12,
+	MOST_TO_JUDGE = 8192,
+};
+
+#define SIGNATURE(bytes) \
+	{ \
+		bytes, sizeof(bytes) - 1 \
+	}
+
+static const struct {
+	struct bytes signature;
+	const char *problem;
+} foreign_files[] = {
+	{ SIGNATURE("\x1f\x8b"),
+	  "compressed with gzip; pipe it through zcat into 'rdmascope decode -'" },
+	{ SIGNATURE("\x28\xb5\x2f\xfd"),
+	  "compressed with zstd; pipe it through zstdcat into 'rdmascope decode -'" },
+	{ SIGNATURE("\xfd"
+		    "7zXZ"),
+	  "compressed with xz; pipe it through xzcat into 'rdmascope decode -'" },
+	{ SIGNATURE("BZh"),
+	  "compressed with bzip2; pipe it through bzcat into 'rdmascope decode -'" },
+	{ SIGNATURE("\x04\x22\x4d\x18"),
+	  "compressed with lz4; pipe it through lz4cat into 'rdmascope decode -'" },
+	{ SIGNATURE("PK\x03\x04"), "a compressed zip archive; unpack it first" },
+	{ SIGNATURE("LPKSHHRH"),
+	  "a binary systemd journal; pipe 'journalctl -k --file FILE' into 'rdmascope decode -'" },
+	{ SIGNATURE("\x89RDMASCOPE"), "a binary rdmascope capture; use 'rdmascope -r FILE log'" },
+};
+
+/* Longer marks first. */
+static const struct {
+	struct bytes mark;
+	const char *encoding;
+} byte_order_marks[] = {
+	{ SIGNATURE("\xff\xfe\0\0"), "UTF-32LE" },
+	{ SIGNATURE("\0\0\xfe\xff"), "UTF-32BE" },
+	{ SIGNATURE("\xff\xfe"), "UTF-16LE" },
+	{ SIGNATURE("\xfe\xff"), "UTF-16BE" },
+};
+
+static bool begins_with(struct bytes bytes, struct bytes prefix)
+{
+	return bytes.length >= prefix.length && memcmp(bytes.data, prefix.data, prefix.length) == 0;
+}
+
+/* NULL for UTF-8 and its like. Without a mark, UTF-16 shows as a NUL in every other byte. */
+static const char *encoding_of(struct bytes start)
+{
+	size_t nuls[2] = {};
+
+	array_each(known, byte_order_marks) {
+		if (begins_with(start, known->mark))
+			return known->encoding;
+	}
+	for (size_t index = 0; index < start.length; index++)
+		nuls[index % 2] += !start.data[index];
+	if (MAX(nuls[0], nuls[1]) * 5 > start.length * 2 && !MIN(nuls[0], nuls[1]))
+		return nuls[0] ? "UTF-16BE" : "UTF-16LE";
+	return NULL;
+}
+
+/* A crash leaves runs of NULs in a good log, so those alone prove nothing. */
+static bool is_binary(struct bytes start)
+{
+	size_t controls = 0;
+	size_t others = 0;
+
+	for (size_t index = 0; index < start.length; index++) {
+		const uint8_t byte = (uint8_t)start.data[index];
+
+		if (byte && byte < ' ' && !strchr("\a\b\t\n\f\r\x1b", byte))
+			controls++;
+		else
+			others += byte != 0;
+	}
+	return (controls >= 8 && controls * 20 > others) || (start.length && !others);
+}
+
+static enum status judge(struct saved_log *log, struct error *error)
+{
+	const struct bytes start = { log->undecoded.bytes,
+				     MIN(log->undecoded.length, MOST_TO_JUDGE) };
+	const char *encoding = encoding_of(start);
+
+	log->started = true;
+	array_each(foreign, foreign_files) {
+		if (begins_with(start, foreign->signature))
+			return fail(error, STATUS_UNAVAILABLE, "it is %s", foreign->problem);
+	}
+	if (!encoding && is_binary(start))
+		return fail(error, STATUS_UNAVAILABLE,
+			    "it is a binary file, not a text log; save the log with dmesg or "
+			    "journalctl -k");
+	if (!encoding)
+		return STATUS_OK;
+	log->converter = iconv_open("UTF-8", encoding);
+	log->converts = (intptr_t)log->converter != -1;
+	if (!log->converts)
+		return fail(error, STATUS_UNAVAILABLE,
+			    "it is %s, which this C library cannot convert; save it as UTF-8",
+			    encoding);
+	return STATUS_OK;
+}
+
+/* " DEVICE=+pci:0000:01:00.0" after a raw record. */
+static bool is_property(const char *line)
+{
+	const size_t name = line[0] == ' ' ? strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") : 0;
+
+	return name && line[name + 1] == '=';
+}
+
+static void end_line(struct saved_log *log)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	struct log_message message = blank_message;
+	struct prefix_strings strings;
+	char *line = log->line.bytes;
+
+	if (!log->line.length)
+		return;
+	/* On any line, since files get joined. */
+	line += starts_with(line, byte_order_mark) ? strlen(byte_order_mark) : 0;
+	if (!log->after_record || !is_property(line)) {
+		message.cut = log->cut;
+		prefix_parse(line, &message, &strings);
+		log->after_record = message.seq != UNKNOWN;
+		if (message.text[strspn(message.text, " \t")] || message.uptime != UNKNOWN)
+			decoder_feed(log->decoder, &message);
+	}
+	text_truncate(&log->line, 0);
+	log->cut = false;
+}
+
+static void add_to_line(struct saved_log *log, const char *bytes, size_t length)
+{
+	const size_t room = LONGEST_LINE - log->line.length;
+
+	log->cut |= length > room;
+	text_add_bytes(&log->line, bytes, MIN(length, room));
+}
+
+/* The text ends in a NUL of its own, which stops the search. NULs inside it are dropped. */
+static void split_lines(struct saved_log *log, const struct text *text)
+{
+	const char *end = text_string(text) + text->length;
+
+	for (const char *at = text_string(text); at < end; at++) {
+		const size_t length = strcspn(at, "\r\n");
+
+		add_to_line(log, at, length);
+		at += length;
+		if (*at)
+			end_line(log);
+	}
+}
+
+/* Leaves in `undecoded` the start of a character that the next piece will finish. */
+static void convert(struct saved_log *log, struct text *utf8)
+{
+	char *in = log->undecoded.bytes;
+	size_t left = log->undecoded.length;
+
+	while (left) {
+		size_t room = 2 * left + 4;
+		char *start = text_reserve(utf8, room);
+		char *out = start;
+		const size_t result = iconv(log->converter, &in, &left, &out, &room);
+		const int problem = result == (size_t)-1 ? errno : 0;
+
+		text_commit(utf8, (size_t)(out - start));
+		if (problem != EILSEQ || left < 2)
+			break;
+		text_add(utf8, "\xef\xbf\xbd");
+		in += 2;
+		left -= 2;
+	}
+	text_drop_front(&log->undecoded, log->undecoded.length - left);
+}
+
+enum status saved_log_feed(struct saved_log *log, struct bytes bytes, struct error *error)
+{
+	struct text utf8 = {};
+
+	text_add_bytes(&log->undecoded, bytes.data, bytes.length);
+	if (!log->started && bytes.length && log->undecoded.length < LEAST_TO_JUDGE)
+		return STATUS_OK;
+	if (!log->started && judge(log, error))
+		return STATUS_UNAVAILABLE;
+	if (log->converts) {
+		convert(log, &utf8);
+		split_lines(log, &utf8);
+		text_free(&utf8);
+	} else {
+		split_lines(log, &log->undecoded);
+		text_truncate(&log->undecoded, 0);
+	}
+	if (!bytes.length) {
+		end_line(log);
+		decoder_flush(log->decoder);
+	}
+	return STATUS_OK;
+}
+
+void saved_log_free(struct saved_log *log)
+{
+	if (log->converts)
+		iconv_close(log->converter);
+	text_free(&log->undecoded);
+	text_free(&log->line);
+}

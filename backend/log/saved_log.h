@@ -1,0 +1,22 @@
+/* Reads a log as someone saved it, a piece at a time, and feeds its lines to a decoder. */
+#pragma once
+
+#include <iconv.h>
+
+#include "log/decoder.h"
+#include "stream/attr.h"
+
+struct saved_log {
+	struct decoder *decoder;
+	bool started;
+	bool converts;
+	iconv_t converter; /* from UTF-16 or UTF-32 */
+	struct text undecoded;
+	struct text line;
+	bool cut;
+	bool after_record; /* so that a line of properties may follow */
+};
+
+/* Fails, at the start only, on a file that is not text. With no bytes, it ends the log. */
+enum status saved_log_feed(struct saved_log *log, struct bytes bytes, struct error *error);
+void saved_log_free(struct saved_log *log);
