@@ -106,9 +106,12 @@ enum status run_help(const struct call *call)
 	if (topic && name_equals(topic, "filters")) {
 		array_each(example, filter_examples)
 			add_row(&rows, &filter_help, (*example)[0], NULL, (*example)[1]);
-	} else if (!command) {
+		call_emit_rows(call, &filter_help, &rows);
+		return STATUS_OK;
+	}
+	if (!command)
 		return command_check(call->arguments, call->error);
-	} else if (topic && !table) {
+	if (topic && !table) {
 		add_command(&rows, command, true);
 	} else {
 		error_set(&usage, "%s %s", table ? table->name : command->name, command->usage);
@@ -120,6 +123,6 @@ enum status run_help(const struct call *call)
 		}
 		add_overview(&rows);
 	}
-	call_emit_rows(call, row_table(rows.items[0]), &rows);
+	call_emit_rows(call, &command_help, &rows);
 	return STATUS_OK;
 }
