@@ -16,6 +16,8 @@ static const char *const move_names[] = {
 	[MOVE_RIGHT] = "right",
 	[MOVE_NEXT_ERROR] = "next-error",
 	[MOVE_PREVIOUS_ERROR] = "previous-error",
+	[MOVE_NEXT_MATCH] = "next-match",
+	[MOVE_PREVIOUS_MATCH] = "previous-match",
 };
 
 static enum status filter_by_words(struct view *view, struct words words, bool all,
@@ -127,6 +129,10 @@ static enum status go_back(struct screen *screen, struct error *error)
 
 	if (!screen->log_focused && screen_pop(screen))
 		return STATUS_OK;
+	if (view == screen->log && log_view_is_searching(view)) {
+		log_view_search(view, NULL);
+		return STATUS_OK;
+	}
 	if (view->filter)
 		return view_set_filter(view, NULL, view->all, error);
 	screen_focus_log(screen, false);
@@ -216,6 +222,11 @@ static enum status act(void *context, enum action action, struct words words, st
 		return go_back(screen, error);
 	case ACTION_FILTER:
 		return filter(screen, words, error);
+	case ACTION_SEARCH:
+		screen_focus_log(screen, true);
+		log_view_search(screen->log, argument);
+		return words.count ? STATUS_OK :
+				     open_prompt(screen, PROMPT_SEARCH, NULL, "", error);
 	case ACTION_TOGGLE:
 		return toggle(screen, argument, error);
 	case ACTION_PROMPT:

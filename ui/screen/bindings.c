@@ -18,6 +18,8 @@ static const struct {
 	{ "cursor bottom", "Go to the end; in the log, follow it" },
 	{ "cursor next-error", "Go to the next failure, or link" },
 	{ "cursor previous-error", "Go to the one before" },
+	{ "cursor next-match", "Go to a newer line that was found" },
+	{ "cursor previous-match", "Go to an older one" },
 	{ "open", "Open it, or what a log line names" },
 	{ "open fields", "Open the log line itself" },
 	{ "filter", "Filter as you type: state=ERR, or a word" },

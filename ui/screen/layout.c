@@ -26,6 +26,7 @@ static const struct {
 	{ "cursor next-error", "next link", "detail" },
 	{ "filter", "filter", "table" },
 	{ "filter", "filter", "log" },
+	{ "search", "find", "log" },
 	{ "sort next", "sort", NULL },
 	{ "cursor previous-error", "error", "log" },
 	{ "cursor bottom", "follow", "log" },

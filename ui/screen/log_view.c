@@ -21,6 +21,8 @@ struct log_view {
 	uint64_t bottom;
 	size_t shown; /* entries that the last picture had */
 	bool failure_pinned;
+	char *sought;
+	bool found;
 };
 
 static struct log_view *log_of(struct view *view)
@@ -31,6 +33,16 @@ static struct log_view *log_of(struct view *view)
 static struct row *row_at(const struct log_view *log, size_t place)
 {
 	return session_log_row(log->view.context->session, log->index.entries.items[place].number);
+}
+
+static bool is_failure(const struct log_view *log, size_t place)
+{
+	return row_message(row_at(log, place))->gravity == FAILURE;
+}
+
+static bool is_match(const struct log_view *log, size_t place)
+{
+	return log->sought && log_message_contains(row_message(row_at(log, place)), log->sought);
 }
 
 static void update(struct log_view *log)
@@ -149,7 +161,11 @@ static void draw(struct view *view, struct area area, bool focused)
 		lay_out_entry(log, place, &document, area);
 		if (y + document.lines.count <= area.top + area.height)
 			log->bottom = log->index.entries.items[place].number;
-		y = draw_lines(&document, area, y, chosen ? ">" : " ", chosen);
+		y = draw_lines(&document, area, y,
+			       chosen		    ? ">" :
+			       is_match(log, place) ? "*" :
+						      " ",
+			       chosen);
 		log->shown++;
 	}
 	document_free(&document);
@@ -161,17 +177,38 @@ static void select_place(struct log_view *log, size_t place)
 	log->following = false;
 }
 
-static void select_failure(struct log_view *log, bool forwards)
-{
-	const size_t step = forwards ? 1 : SIZE_MAX;
+typedef bool place_test(const struct log_view *log, size_t place);
 
-	for (size_t place = log_index_find(&log->index, log->selected) + step;
-	     place < log->index.entries.count; place += step) {
-		if (row_message(row_at(log, place))->gravity == FAILURE) {
+/* Looks from that place on, in one direction. */
+static bool select_first(struct log_view *log, size_t place, bool forwards, place_test *is_wanted)
+{
+	for (; place < log->index.entries.count; place += forwards ? 1 : SIZE_MAX) {
+		if (is_wanted(log, place)) {
 			select_place(log, place);
-			return;
+			return true;
 		}
 	}
+	return false;
+}
+
+static void select_next(struct log_view *log, bool forwards, place_test *is_wanted)
+{
+	select_first(log, log_index_find(&log->index, log->selected) + (forwards ? 1 : SIZE_MAX),
+		     forwards, is_wanted);
+}
+
+void log_view_search(struct view *view, const char *text)
+{
+	struct log_view *log = log_of(view);
+
+	string_replace(&log->sought, text && *text ? text : NULL);
+	update(log);
+	log->found = select_first(log, log->index.entries.count - 1, false, is_match);
+}
+
+bool log_view_is_searching(const struct view *view)
+{
+	return ((const struct log_view *)view)->sought != NULL;
 }
 
 static void move(struct view *view, enum move how)
@@ -182,7 +219,9 @@ static void move(struct view *view, enum move how)
 	update(log);
 	count = log->index.entries.count;
 	if (how == MOVE_NEXT_ERROR || how == MOVE_PREVIOUS_ERROR)
-		select_failure(log, how == MOVE_NEXT_ERROR);
+		select_next(log, how == MOVE_NEXT_ERROR, is_failure);
+	else if (how == MOVE_NEXT_MATCH || how == MOVE_PREVIOUS_MATCH)
+		select_next(log, how == MOVE_NEXT_MATCH, is_match);
 	else if (how == MOVE_BOTTOM)
 		log->following = true;
 	else if (count && how != MOVE_LEFT && how != MOVE_RIGHT)
@@ -234,6 +273,10 @@ static void add_title(const struct view *view, struct text *title)
 		text_add(title, "paused");
 	if (log->index.lost)
 		text_printf(title, " %s %" PRIu64 " lost", dot, log->index.lost);
+	if (log->sought) {
+		text_printf(title, " %s %s ", dot, log->found ? "found" : "not found:");
+		text_add_printable(title, log->sought);
+	}
 	if (view->filter) {
 		text_printf(title, " %s /", dot);
 		text_add_printable(title, view->filter);
@@ -254,6 +297,7 @@ static void set_query(struct view *view, struct query *query)
 static void free_view(struct view *view)
 {
 	log_index_free(&log_of(view)->index);
+	free(log_of(view)->sought);
 }
 
 static const struct view_ops log_ops = {

@@ -96,15 +96,18 @@ static void handle_prompt_key(struct screen *screen, const struct key *key)
 {
 	struct prompt *prompt = &screen->prompt;
 	const enum prompt_event event = prompt_feed(prompt, key, &screen->interpreter);
+	const bool is_command = prompt->kind == PROMPT_COMMAND;
 	char *line;
 
 	if (prompt->kind == PROMPT_FILTER) {
 		handle_filter_event(screen, event);
 		return;
 	}
+	if (!is_command)
+		log_view_search(screen->log, event == PROMPT_CANCELLED ? NULL : prompt->line.bytes);
 	if (event != PROMPT_EDITED)
 		prompt->kind = PROMPT_CLOSED;
-	if (event != PROMPT_SUBMITTED)
+	if (event != PROMPT_SUBMITTED || !is_command)
 		return;
 	line = string_copy(text_string(&prompt->line));
 	screen_run_line(screen, line);

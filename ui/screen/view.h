@@ -16,6 +16,8 @@ enum move {
 	MOVE_RIGHT,
 	MOVE_NEXT_ERROR,
 	MOVE_PREVIOUS_ERROR,
+	MOVE_NEXT_MATCH,
+	MOVE_PREVIOUS_MATCH,
 };
 
 /* What all views are drawn with. */
@@ -64,6 +66,9 @@ struct view *detail_view_create(const struct view_context *context, struct row *
 struct view *page_view_create(const struct view_context *context, const char *title,
 			      struct document *document);
 struct view *log_view_create(const struct view_context *context);
+/* Marks the lines that contain the text and selects the newest; "" or NULL ends the search. */
+void log_view_search(struct view *view, const char *text);
+bool log_view_is_searching(const struct view *view);
 /* The log pane follows the newest line whenever it does not have the keys. */
 void log_view_set_focus(struct view *view, bool focused);
 
