@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable
 
-from lab import attach, daemon, driver, host, kernel, machine
+from lab import attach, daemon, driver, host, kernel, machine, programs
 from lab.errors import LabError
 
 
@@ -48,6 +48,7 @@ def fetch(args: argparse.Namespace) -> int:
     for name in kernel.selected():
         release = kernel.fetch(name).release
         print(release, driver.build(release))
+    print(programs.fetch())
     return 0
 
 
@@ -105,7 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     sub.add_argument("--user", help="run as this user instead of root")
     add("stop", stop, "power that guest off", named)
     add("each", each, "run a host command for every LAB_KERNEL at once", running)
-    add("fetch", fetch, "cache the kernels and the driver module without booting")
+    add("fetch", fetch, "cache the kernels, the driver module and the programs without booting")
     return parser
 
 

@@ -1,0 +1,1 @@
+"""Real storage and messaging connections over Soft-RoCE, one protocol to a module."""
