@@ -30,7 +30,7 @@ class Nfs:
         self.guest.run(f"echo 0 >{SERVER}/threads")
 
     def serve(self) -> None:
-        """Start the server unless it runs. No client has state to reclaim, so files open at once."""
+        """Start the server unless it runs, with no grace period."""
         script(self.guest, f"""
             cd {SERVER}
             [ $(<threads) = 0 ] || exit 0
