@@ -1,0 +1,97 @@
+/* Codes that a line gives only in the kernel's words for them, as {_words}, with no number. */
+#include <ctype.h>
+#include <strings.h>
+
+#include "log/handlers.h"
+
+struct wording {
+	const char *kind;
+	const char *words;
+	const char *name;
+};
+
+/* Only those that do not simply spell the enumerator, as "stale conn" does. */
+static const struct wording wordings[] = {
+	{ "wc_status", "local length error", "LOC_LEN_ERR" },
+	{ "wc_status", "local QP operation error", "LOC_QP_OP_ERR" },
+	{ "wc_status", "local EE context operation error", "LOC_EEC_OP_ERR" },
+	{ "wc_status", "local protection error", "LOC_PROT_ERR" },
+	{ "wc_status", "WR flushed", "WR_FLUSH_ERR" },
+	{ "wc_status", "memory management operation error", "MW_BIND_ERR" },
+	{ "wc_status", "bad response error", "BAD_RESP_ERR" },
+	{ "wc_status", "local access error", "LOC_ACCESS_ERR" },
+	{ "wc_status", "invalid request error", "REM_INV_REQ_ERR" },
+	{ "wc_status", "remote invalid request error", "REM_INV_REQ_ERR" },
+	{ "wc_status", "remote access error", "REM_ACCESS_ERR" },
+	{ "wc_status", "remote operation error", "REM_OP_ERR" },
+	{ "wc_status", "transport retry counter exceeded", "RETRY_EXC_ERR" },
+	{ "wc_status", "RNR retry counter exceeded", "RNR_RETRY_EXC_ERR" },
+	{ "wc_status", "operation aborted", "REM_ABORT_ERR" },
+	{ "wc_status", "fatal error", "FATAL_ERR" },
+	{ "wc_status", "response timeout error", "RESP_TIMEOUT_ERR" },
+	{ "wc_status", "general error", "GENERAL_ERR" },
+	{ "async_event", "CQ error", "CQ_ERR" },
+	{ "async_event", "QP fatal error", "QP_FATAL" },
+	{ "async_event", "QP request error", "QP_REQ_ERR" },
+	{ "async_event", "QP access error", "QP_ACCESS_ERR" },
+	{ "async_event", "communication established", "COMM_EST" },
+	{ "async_event", "send queue drained", "SQ_DRAINED" },
+	{ "async_event", "path migration successful", "PATH_MIG" },
+	{ "async_event", "path migration error", "PATH_MIG_ERR" },
+	{ "async_event", "device fatal error", "DEVICE_FATAL" },
+	{ "async_event", "last WQE reached", "QP_LAST_WQE_REACHED" },
+	{ "cm_event", "address resolved", "ADDR_RESOLVED" },
+	{ "cm_event", "address error", "ADDR_ERROR" },
+	{ "cm_event", "address change", "ADDR_CHANGE" },
+	{ "reject_reason", "vendor option is not supported", "VENDOR_OPTION_NOT_SUPPORTED" },
+};
+
+static const char *enumerator_of(const char *kind, const char *words, struct arena *arena)
+{
+	char *spelled = arena_string(arena, words);
+
+	array_each(wording, wordings) {
+		if (name_equals(wording->kind, kind) && strcasecmp(wording->words, words) == 0)
+			return wording->name;
+	}
+	for (char *at = spelled; *at; at++) {
+		if (isblank((unsigned char)*at))
+			*at = '_';
+	}
+	return spelled;
+}
+
+static void name_words(struct draft *draft, const char *field, const char *kind)
+{
+	const char *words = draft_text(draft, "_words") ?: "";
+	const struct name *entry =
+		names_by_name(names_get(kind), enumerator_of(kind, words, &draft->arena));
+
+	if (entry)
+		draft_add_named(draft, field, kind, entry->value, DECIMAL);
+}
+
+static void name_wc_status(struct draft *draft)
+{
+	name_words(draft, "status", "wc_status");
+}
+
+static void name_async_event(struct draft *draft)
+{
+	name_words(draft, "event", "async_event");
+}
+
+static void name_cm_event(struct draft *draft)
+{
+	name_words(draft, "event", "cm_event");
+}
+
+static void name_reject_reason(struct draft *draft)
+{
+	name_words(draft, "reason", "reject_reason");
+}
+
+LOG_HANDLER(worded_wc_status, .finish = name_wc_status);
+LOG_HANDLER(worded_async_event, .finish = name_async_event);
+LOG_HANDLER(worded_cm_event, .finish = name_cm_event);
+LOG_HANDLER(worded_reject_reason, .finish = name_reject_reason);
