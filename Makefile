@@ -5,6 +5,9 @@ MAKEFLAGS += --no-builtin-rules
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
+# V=1 shows each command in full.
+QUIET := $(if $(V),,@)
+SAY := $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),:,echo)
 JOBS ?= $(shell nproc)
 
 BACKEND_LIBRARIES := libmnl libpcre2-8 libzstd
@@ -48,15 +51,17 @@ libraries:
 # The folders are prerequisites so that removing a file counts as a change.
 build/embedded.c: backend/base/embed.sh $(EMBEDDED) $(wildcard $(EMBEDDED_FOLDERS))
 	@mkdir -p $(@D)
-	sh backend/base/embed.sh $(EMBEDDED) >$@.new && mv $@.new $@
+	$(QUIET)sh backend/base/embed.sh $(EMBEDDED) >$@.new && mv $@.new $@
 
 build/release/%.o: %.c | libraries
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(call includes,$<) $(HARDENING_CFLAGS) $(CPPFLAGS) $(CFLAGS) \
+	@$(SAY) cc $<
+	$(QUIET)$(CC) $(BASE_CFLAGS) $(call includes,$<) $(HARDENING_CFLAGS) $(CPPFLAGS) $(CFLAGS) \
 		-MMD -MP -c $< -o $@
 
 build/rdmascope: $(call objects,release,$(PROGRAM_SOURCES))
-	$(CC) $(CFLAGS) $(HARDENING_LDFLAGS) $(LDFLAGS) $^ $(PROGRAM_LIBS) -o $@
+	@$(SAY) link $@
+	$(QUIET)$(CC) $(CFLAGS) $(HARDENING_LDFLAGS) $(LDFLAGS) $^ $(PROGRAM_LIBS) -o $@
 
 clean:
 	rm -rf build

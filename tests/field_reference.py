@@ -8,8 +8,8 @@ INTRODUCTION = """\
 # Fields
 
 Every field can be a filter, a column and a sort key. The type is that of its JSON value.
-`help TABLE` prints the same, and `make docs` writes this page from it. `link`, and the log's `name`,
-appear in JSON only when `fields` asks for them."""
+`help TABLE` prints the same, and `make docs` writes this page from it. `link`, and the log's
+`name`, appear in JSON only when `fields` asks for them."""
 
 
 def ask(program: str, *topic: str) -> list[dict[str, str]]:

@@ -20,18 +20,18 @@ lab:
 
 build/sanitized/%.o: %.c | libraries
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(call includes,$<) $(SANITIZE) -MMD -MP -c $< -o $@
+	$(QUIET)$(CC) $(BASE_CFLAGS) $(call includes,$<) $(SANITIZE) -MMD -MP -c $< -o $@
 
 build/sanitized/rdmascope: $(call objects,sanitized,$(PROGRAM_SOURCES))
-	$(CC) $(SANITIZE) $^ $(PROGRAM_LIBS) -o $@
+	$(QUIET)$(CC) $(SANITIZE) $^ $(PROGRAM_LIBS) -o $@
 
 build/sanitized/unit: \
 		$(call objects,sanitized,$(filter-out ui/main.c,$(PROGRAM_SOURCES)) $(UNIT_SOURCES))
-	$(CC) $(SANITIZE) $^ $(PROGRAM_LIBS) $(call libs,criterion) -o $@
+	$(QUIET)$(CC) $(SANITIZE) $^ $(PROGRAM_LIBS) $(call libs,criterion) -o $@
 
 build/lab/workload: $(WORKLOAD_SOURCES) $(wildcard tests/lab/workload/*.h)
 	@mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(CFLAGS) $(WORKLOAD_SOURCES) $(call libs,librdmacm libibverbs) -o $@
+	$(QUIET)$(CC) $(BASE_CFLAGS) $(CFLAGS) $(WORKLOAD_SOURCES) $(call libs,librdmacm libibverbs) -o $@
 
 test-programs: all build/sanitized/rdmascope build/sanitized/unit build/lab/workload
 

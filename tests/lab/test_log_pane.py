@@ -6,9 +6,10 @@ STATUS = "rxe0: qp#{} make_send_cqe: non-flush error status = {}"
 
 
 def write_log(guest, lines):
-    guest.run("old=$(cat /proc/sys/kernel/printk_devkmsg); echo on >/proc/sys/kernel/printk_devkmsg;"
+    limit = "/proc/sys/kernel/printk_devkmsg"
+    guest.run(f"old=$(cat {limit}); echo on >{limit};"
               "while IFS= read -r line; do printf '%s\\n' \"$line\" >/dev/kmsg; done;"
-              "echo $old >/proc/sys/kernel/printk_devkmsg", stdin="\n".join(lines) + "\n")
+              f"echo $old >{limit}", stdin="\n".join(lines) + "\n")
 
 
 def test_the_first_error_stays_in_sight_and_can_be_found(guest):
@@ -20,8 +21,9 @@ def test_the_first_error_stays_in_sight_and_can_be_found(guest):
         write_log(guest, [STATUS.format(9000, 12)]
                   + [STATUS.format(9001 + index, 5) for index in range(200)]
                   + ["rxe0: qp#9500 again \x1b[2J"] * 30)
-        terminal.wait_for(r"\(user space\) .*qp#9000 (?s:.*)RETRY_EXC_ERR(?s:.*)and 199 more flushed"
-                          r"(?s:.*)again \\x1b\[2J\n +and 29 more like it")
+        terminal.wait_for(r"\(user space\) .*qp#9000 (?s:.*)RETRY_EXC_ERR(?s:.*)"
+                          r"and 199 more flushed(?s:.*)"
+                          r"again \\x1b\[2J\n +and 29 more like it")
 
         write_log(guest, [f"rxe0: qp#9600 chatter {index}" for index in range(100)])
         terminal.wait_for(r"^!.*qp#9000 (?s:.*)RETRY_EXC_ERR(?s:.*)chatter 99$")
