@@ -49,7 +49,8 @@ static void name_by_class(struct draft *draft)
 				HEXADECIMAL);
 }
 
-static void add_gid(struct draft *draft, const char *field, const char *high, const char *low)
+static void add_gid(struct draft *draft, const char *field, const char *high, const char *low,
+		    const char *meaning)
 {
 	char address[INET6_ADDRSTRLEN];
 	uint64_t gid[2];
@@ -59,16 +60,16 @@ static void add_gid(struct draft *draft, const char *field, const char *high, co
 	gid[0] = htobe64(gid[0]);
 	gid[1] = htobe64(gid[1]);
 	if (inet_ntop(AF_INET6, gid, address, sizeof(address)))
-		draft_add(draft,
-			  (struct log_decoded){ .field = field,
-						.text = arena_string(&draft->arena, address) });
+		draft_add(draft, (struct log_decoded){ .field = field,
+						       .text = arena_string(&draft->arena, address),
+						       .meaning = meaning });
 }
 
 static void finish_mad(struct draft *draft)
 {
 	name_by_class(draft);
-	add_gid(draft, "sgid", "_sgid_hi", "_sgid_lo");
-	add_gid(draft, "dgid", "_dgid_hi", "_dgid_lo");
+	add_gid(draft, "sgid", "_sgid_hi", "_sgid_lo", "The sender's GID.");
+	add_gid(draft, "dgid", "_dgid_hi", "_dgid_lo", "The GID that it was sent to.");
 }
 
 static bool lacks_gid(const struct draft *draft, const struct match *line)

@@ -53,6 +53,17 @@ static void add_syndrome(struct draft *draft, uint64_t syndrome)
 	add_number(draft, "syndrome", syndrome, HEXADECIMAL);
 }
 
+static void add_origin(struct draft *draft, uint32_t qpn, bool is_send)
+{
+	draft->message.lqpn = qpn;
+	draft_add(draft, (struct log_decoded){
+				 .field = "qpn",
+				 .form = DECIMAL,
+				 .number = qpn,
+				 .meaning = is_send ? "The error is on this QP's send queue." :
+						      "The error is on this QP's receive queue." });
+}
+
 /* {_row} is 32 digits, as words or as bytes. */
 static bool read_row(const struct match *line, struct cqe_tail *tail)
 {
@@ -112,10 +123,9 @@ static bool continues_dump(const struct draft *draft, const struct match *line)
 	uint64_t offset;
 	uint64_t status;
 
-	/* A header that gives the status is followed by labelled rows, and only by its own. */
-	if (draft_number(draft, "status", &status) &&
-	    (!match_value(line, "_label") ||
-	     (read_tail(line, draft->lines.count, &tail) && status_of(tail.syndrome) != status)))
+	/* A header that gives the status tells its own last row from another dump's. */
+	if (draft_number(draft, "status", &status) && read_tail(line, draft->lines.count, &tail) &&
+	    status_of(tail.syndrome) != status)
 		return false;
 	if (!match_value(last_line(draft), "_row"))
 		return true;
@@ -142,15 +152,12 @@ static void decode_mlx5_dump(struct draft *draft)
 						    "and the QP. Look for it further on." });
 		return;
 	}
-	draft->message.lqpn = tail.qpn;
 	add_syndrome(draft, tail.syndrome);
 	draft_add_vendor_code(draft, "vendor_syndrome", tail.vendor_syndrome, HEXADECIMAL);
 	if (tail.hardware_syndrome)
 		draft_add_vendor_code(draft, "vendor_hw_syndrome", tail.hardware_syndrome,
 				      HEXADECIMAL);
-	draft_add(draft, (struct log_decoded){ .field = "queue",
-					       .text = tail.kind == REQUESTER_ERROR ? "send" :
-										      "receive" });
+	add_origin(draft, tail.qpn, tail.kind == REQUESTER_ERROR);
 	if (tail.kind == REQUESTER_ERROR)
 		draft_add_named(draft, "wqe_opcode", "mlx5_wqe_opcode", tail.wqe_opcode,
 				HEXADECIMAL);
@@ -167,12 +174,9 @@ static void decode_mlx4_dump(struct draft *draft)
 	if (!draft_number(draft, "_qpn", &qpn) || !draft_number(draft, "_syndromes", &syndromes) ||
 	    !draft_number(draft, "_opcode", &opcode))
 		return;
-	draft->message.lqpn = (int64_t)(qpn & QPN_MASK);
 	add_syndrome(draft, syndromes & UINT8_MAX);
 	draft_add_vendor_code(draft, "vendor_syndrome", syndromes >> 8 & UINT8_MAX, HEXADECIMAL);
-	draft_add(draft,
-		  (struct log_decoded){ .field = "queue",
-					.text = opcode & MLX4_IS_SEND ? "send" : "receive" });
+	add_origin(draft, qpn & QPN_MASK, opcode & MLX4_IS_SEND);
 	add_number(draft, "wqe_index", syndromes >> 16, DECIMAL);
 }
 
@@ -203,8 +207,14 @@ static void recover_syndrome(struct draft *draft)
 	const char *text = draft_text(draft, "_text") ?: "";
 
 	for (size_t syndrome = 0; syndrome < ARRAY_SIZE(texts); syndrome++) {
-		if (texts[syndrome] && strcmp(texts[syndrome], text) == 0)
-			add_syndrome(draft, syndrome);
+		if (!texts[syndrome] || strcmp(texts[syndrome], text) != 0)
+			continue;
+		add_syndrome(draft, syndrome);
+		if (status_of(syndrome) != syndrome)
+			draft_add(draft, (struct log_decoded){
+						 .field = "summary",
+						 .meaning = "The driver prints the wrong words for "
+							    "this error. Go by the status." });
 	}
 }
 
