@@ -1,4 +1,4 @@
-/* Statuses and events that a line gives only in the words of libibverbs or of the kernel. */
+/* Statuses and events that a line gives only in the words of libibverbs, not the kernel. */
 #include "log/handlers.h"
 
 struct wording {
@@ -11,19 +11,16 @@ static const struct wording statuses[] = {
 	{ "local QP operation error", "LOC_QP_OP_ERR" },
 	{ "local protection error", "LOC_PROT_ERR" },
 	{ "Work Request Flushed", "WR_FLUSH_ERR" },
-	{ "WR flushed", "WR_FLUSH_ERR" },
 	{ "memory management operation error", "MW_BIND_ERR" },
 	{ "memory bind operation error", "MW_BIND_ERR" },
 	{ "bad response error", "BAD_RESP_ERR" },
 	{ "local access error", "LOC_ACCESS_ERR" },
 	{ "remote invalid request error", "REM_INV_REQ_ERR" },
-	{ "invalid request error", "REM_INV_REQ_ERR" },
 	{ "remote access error", "REM_ACCESS_ERR" },
 	{ "remote operation error", "REM_OP_ERR" },
 	{ "transport retry counter exceeded", "RETRY_EXC_ERR" },
 	{ "RNR retry counter exceeded", "RNR_RETRY_EXC_ERR" },
 	{ "aborted error", "REM_ABORT_ERR" },
-	{ "operation aborted", "REM_ABORT_ERR" },
 	{ "fatal error", "FATAL_ERR" },
 	{ "response timeout error", "RESP_TIMEOUT_ERR" },
 	{ "general error", "GENERAL_ERR" },
