@@ -24,9 +24,11 @@ KERNEL_ARGUMENTS = (
     "no_timer_check", "tsc=reliable",
 )
 
-KVM = ("-accel", "kvm", "-cpu", "host")
+KVM = ("-accel", "kvm", "-cpu", "host", "-smp", "2")
 # Without RDRAND, the first program that wants random bytes waits for entropy.
-TCG = ("-accel", "tcg,thread=multi", "-cpu", "qemu64,+rdrand")
+# One CPU: with two, QEMU can run stale code while the kernel patches itself, as every debug switch
+# makes it do, and the guest dies of a stray int3.
+TCG = ("-accel", "tcg", "-cpu", "qemu64,+rdrand", "-smp", "1")
 
 
 @contextlib.contextmanager
@@ -87,7 +89,7 @@ def _kvm_works() -> bool:
 
 def _qemu_command(kernel: Kernel, memory: str, guest: Guest, port: int) -> list[str]:
     command = [
-        host.tool("qemu-system-x86_64"), *_accelerator(), "-smp", "2", "-m", memory,
+        host.tool("qemu-system-x86_64"), *_accelerator(), "-m", memory,
         # The default board spends half a second on each device's interrupt routing.
         "-machine", "q35,sata=off,smbus=off",
         "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none", "-nic", "none",
