@@ -19,7 +19,7 @@ class Nfs:
         self.guest = guest
 
     def connect(self) -> str:
-        """Return the mount point."""
+        """Return the mount point. Opening a file there waits out a 90 s grace period."""
         self.guest.run(["busybox", "mount", "-t", "nfs4", "-o",
                         f"vers=4.2,proto=rdma,port={PORT},addr={ADDRESS},clientaddr={ADDRESS},"
                         "soft,timeo=30,retrans=1", f"{ADDRESS}:/", MOUNT])
@@ -30,12 +30,11 @@ class Nfs:
         self.guest.run(f"echo 0 >{SERVER}/threads")
 
     def serve(self) -> None:
-        """Start the server unless it runs, with no grace period."""
+        """Start the server unless it runs."""
         script(self.guest, f"""
             cd {SERVER}
             [ $(<threads) = 0 ] || exit 0
-            echo '-3 +4' >versions; echo 'rdma {PORT}' >portlist; echo 2 >threads
-            echo Y >v4_end_grace""")
+            echo '-3 +4' >versions; echo 'rdma {PORT}' >portlist; echo 2 >threads""")
 
 
 @contextlib.contextmanager
