@@ -6,10 +6,8 @@ STATUS = "rxe0: qp#{} make_send_cqe: non-flush error status = {}"
 
 
 def write_log(guest, lines):
-    limit = "/proc/sys/kernel/printk_devkmsg"
-    guest.run(f"old=$(cat {limit}); echo on >{limit};"
-              "while IFS= read -r line; do printf '%s\\n' \"$line\" >/dev/kmsg; done;"
-              f"echo $old >{limit}", stdin="\n".join(lines) + "\n")
+    guest.run("while IFS= read -r line; do printf '%s\\n' \"$line\" >/dev/kmsg; done",
+              stdin="\n".join(lines) + "\n")
 
 
 def test_the_first_error_stays_in_sight_and_can_be_found(guest):

@@ -28,10 +28,10 @@ static void name_result(struct draft *draft)
 					       .name = entry ? entry->name : NULL,
 					       .meaning = entry ? entry->meaning : NULL });
 	if (entry && (status & DO_NOT_RETRY))
-		draft_add(draft, (struct log_decoded){
-					 .field = "retry",
-					 .text = "no",
-					 .meaning = "The same command would fail again." });
+		draft_add(draft,
+			  (struct log_decoded){ .field = "retry",
+						.text = "no",
+						.meaning = "The same command would fail again." });
 }
 
 LOG_HANDLER(nvme_result, .finish = name_result);
