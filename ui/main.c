@@ -28,6 +28,7 @@ static enum status run_text(struct session *session, const struct options *optio
 	frontend.one_shot = options->command.count > 0;
 	interpreter_init(&interpreter, session, &frontend);
 	session_set_waiter(session, wait_unless_signalled, session);
+	session_set_notice_handler(session, frontend.warning, frontend.context);
 	if (options->session.demo)
 		print_error("this is the demo: a replay of a recording, not this host");
 	status = keymap_load_all(&interpreter, options->keymap, error);

@@ -11,6 +11,7 @@ enum {
 	OPTION_TIMEOUT,
 	OPTION_EXCLUDE,
 	OPTION_READONLY,
+	OPTION_FLOOD_LIMIT,
 	OPTION_KEYMAP,
 	OPTION_ASCII,
 	OPTION_NO_COLOR,
@@ -34,6 +35,8 @@ static const struct option_spec {
 	  "how long a command waits for a stuck device (default 10s)" },
 	{ OPTION_EXCLUDE, "exclude", "DEV", "leave this device alone; may be repeated" },
 	{ OPTION_READONLY, "readonly", NULL, "refuse to change debug switches" },
+	{ OPTION_FLOOD_LIMIT, "flood-limit", "N",
+	  "undo debugging above N lines a second (default 5000)" },
 	{ OPTION_KEYMAP, "keymap", "NAME|FILE", "key bindings on top of the default ones" },
 	{ OPTION_ASCII, "ascii", NULL, "write only ASCII" },
 	{ OPTION_NO_COLOR, "no-color", NULL, "no colour, as with NO_COLOR" },
@@ -99,6 +102,13 @@ static enum status take(struct options *options, const struct option_spec *spec,
 		return take_time(spec->name, &session->interval, error);
 	case OPTION_TIMEOUT:
 		return take_time(spec->name, &session->patience, error);
+	case OPTION_FLOOD_LIMIT:
+		if (!parse_number(optarg, &session->flood_limit))
+			return fail(error, STATUS_USAGE,
+				    "--flood-limit takes a number of lines a second, or 0 for "
+				    "none, not '%s'",
+				    optarg);
+		break;
 	case 'r':
 		vector_push(&session->replays, optarg);
 		break;
@@ -186,8 +196,10 @@ enum status options_parse(struct options *options, int argc, char **argv, struct
 	const char *no_color = getenv("NO_COLOR");
 	enum status status;
 
-	*options = (struct options){ .session = { .interval = SECOND, .patience = 10 * SECOND },
-				     .no_color = no_color && *no_color };
+	*options = (struct options){
+		.session = { .interval = SECOND, .patience = 10 * SECOND, .flood_limit = 5000 },
+		.no_color = no_color && *no_color
+	};
 	status = read_options(options, argc, argv, error);
 	if (status)
 		return status;

@@ -54,6 +54,8 @@ static void handle_setup(struct bytes attrs)
 			crew_exclude(bytes_as_string(attr.value));
 		else if (attr.type == ATTR_READONLY)
 			switches_forbid();
+		else if (attr.type == ATTR_FLOOD_LIMIT)
+			switches_set_flood_limit(attr_number_or(attrs, ATTR_FLOOD_LIMIT, 0));
 	}
 }
 
@@ -84,6 +86,20 @@ static void handle_fetch(const struct frame *request)
 	crew_submit(READER_DEVICE, request->header.device, job);
 }
 
+/* A failure to undo for a dead collector has no request to answer, so it goes in the farewell. */
+static struct error orphan_problem;
+
+static void handle_restore(const struct frame *request)
+{
+	struct error message;
+
+	if (!attr_number_or(request->payload, ATTR_ONLY_ORPHANS, false))
+		outbox_reply(request->header.request, switches_undo(UNDO_EVERYTHING, &message),
+			     message.text);
+	else if (switches_undo(UNDO_ORPHANS, &message))
+		orphan_problem = message;
+}
+
 static void handle_request(const struct frame *request)
 {
 	const struct bytes attrs = request->payload;
@@ -112,8 +128,7 @@ static void handle_request(const struct frame *request)
 			     message.text);
 		break;
 	case REQUEST_RESTORE:
-		outbox_reply(request->header.request, switches_undo(UNDO_EVERYTHING, &message),
-			     message.text);
+		handle_restore(request);
 		break;
 	default:
 		outbox_reply(request->header.request, STATUS_UNAVAILABLE,
@@ -162,17 +177,17 @@ static bool serve(int signals, int wake)
 			[WAKE] = { .fd = wake, .events = POLLIN },
 			[LOG] = { .fd = kmsg_fd(), .events = POLLIN },
 		};
+		const nanoseconds deadline = MIN(switches_deadline(), kmsg_deadline());
 		eventfd_t ignored;
 
-		poll(fds, ARRAY_SIZE(fds),
-		     milliseconds_until(MIN(next_watchdog, switches_deadline())));
+		poll(fds, ARRAY_SIZE(fds), milliseconds_until(MIN(next_watchdog, deadline)));
 		terminated = fds[SIGNALS].revents;
 		if ((fds[INPUT].revents && !read_requests(&input)) ||
 		    fds[OUTPUT].revents & (POLLERR | POLLHUP))
 			break;
 		if (fds[WAKE].revents)
 			eventfd_read(wake, &ignored);
-		if (fds[LOG].revents)
+		if (fds[LOG].revents || clock_monotonic() >= kmsg_deadline())
 			kmsg_read();
 		switches_tend();
 		if (clock_monotonic() >= next_watchdog) {
@@ -194,8 +209,7 @@ static void say_goodbye(enum status status, const struct error *message)
 	struct text attrs = {};
 	int null;
 
-	attr_put_number(&attrs, ATTR_STATUS, status);
-	attr_put_string(&attrs, ATTR_MESSAGE, status ? message->text : NULL);
+	attr_put_string(&attrs, ATTR_MESSAGE, status ? message->text : orphan_problem.text);
 	outbox_send((struct frame_header){ .type = FRAME_BYE, .device = NO_DEVICE },
 		    bytes_of(&attrs));
 	text_free(&attrs);
@@ -207,13 +221,13 @@ static void say_goodbye(enum status status, const struct error *message)
 		dup2(null, fd);
 }
 
-/* Outlives the console until its timed switches are due. */
+/* Outlives the console until its timed switches are due, still watching for a flood. */
 static void linger(int signals)
 {
 	struct pollfd termination = { .fd = signals, .events = POLLIN };
 	struct error ignored;
 
-	while (switches_deadline() != NEVER) {
+	while (switches_have_timed_changes()) {
 		if (poll(&termination, 1, milliseconds_until(switches_deadline())) > 0) {
 			switches_undo(UNDO_SESSION_AND_TIMED, &ignored);
 			return;
@@ -244,6 +258,7 @@ void collector_run(void)
 		_exit(STATUS_UNAVAILABLE);
 
 	send_hello();
+	switches_point_out_leftovers();
 	hung_up = serve(signals, wake);
 	crew_stop();
 	say_goodbye(switches_undo(hung_up ? UNDO_SESSION : UNDO_SESSION_AND_TIMED, &message),

@@ -2,6 +2,8 @@
 
 const struct control_ops *const control_kinds[CONTROL_KIND_COUNT] = {
 	[CONTROL_SITE] = &site_ops,
+	[CONTROL_GATE] = &gate_ops,
+	[CONTROL_EVENT] = &event_ops,
 };
 
 uint64_t control_key(enum control_kind kind, const char *module, const char *id)
@@ -43,4 +45,12 @@ bool controls_write(const setting_list *settings, struct error *error)
 	array_each(ops, control_kinds)
 		written &= (*ops)->write(settings, error);
 	return written;
+}
+
+void controls_tidy(void)
+{
+	array_each(ops, control_kinds) {
+		if ((*ops)->tidy)
+			(*ops)->tidy();
+	}
 }

@@ -58,8 +58,13 @@ void crew_stop(void)
 
 void crew_exclude(const char *name)
 {
+	bool known = false;
+
 	pthread_mutex_lock(&crew.lock);
-	vector_push(&crew.exclusions, (struct exclusion){ string_copy(name), NO_DEVICE });
+	vector_each(exclusion, &crew.exclusions)
+		known |= strcmp(exclusion->name, name) == 0;
+	if (!known)
+		vector_push(&crew.exclusions, (struct exclusion){ string_copy(name), NO_DEVICE });
 	pthread_mutex_unlock(&crew.lock);
 }
 

@@ -5,12 +5,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
-
-#define FOLDER "/run/rdmascope"
+#include "collector/run_folder.h"
 
 enum {
 	LARGEST_JOURNAL = 64 << 20,
@@ -31,22 +29,6 @@ static struct flock byte_lock(uint32_t byte)
 	return (struct flock){
 		.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1
 	};
-}
-
-static int open_inside(const struct journal *journal, const char *name, int flags)
-{
-	return openat(journal->folder, name, flags | O_NOFOLLOW | O_CLOEXEC, 0600);
-}
-
-/* Returns 0 or an errno. The journal drives writes as root, so only root may shape it. */
-static int open_folder(struct journal *journal)
-{
-	struct stat folder;
-
-	journal->folder = open(FOLDER, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (journal->folder < 0 || fstat(journal->folder, &folder) != 0)
-		return errno;
-	return folder.st_uid == geteuid() && !(folder.st_mode & (S_IWGRP | S_IWOTH)) ? 0 : EPERM;
 }
 
 static bool parse_change(char *line, struct change *change)
@@ -89,7 +71,7 @@ static bool parse_change(char *line, struct change *change)
 
 static enum status load(struct journal *journal, struct error *error)
 {
-	const int fd = open_inside(journal, "journal", O_RDONLY);
+	const int fd = run_folder_open_file(journal->folder, "journal", O_RDONLY);
 	struct text contents = {};
 	const int problem = fd < 0 ? errno : file_read_fd(fd, LARGEST_JOURNAL, &contents);
 	char *rest = text_finish(&contents, &journal->arena);
@@ -101,7 +83,7 @@ static enum status load(struct journal *journal, struct error *error)
 		return STATUS_OK;
 	if (problem)
 		return fail(error, STATUS_UNAVAILABLE,
-			    "cannot read " FOLDER "/journal: %s; check the file",
+			    "cannot read " RUN_FOLDER "/journal: %s; check the file",
 			    strerror(problem));
 	understood = strcmp(strsep(&rest, "\n"), first_line) == 0;
 	for (char *line; understood && (line = strsep(&rest, "\n")) && *line;) {
@@ -114,8 +96,9 @@ static enum status load(struct journal *journal, struct error *error)
 	if (understood)
 		return STATUS_OK;
 	return fail(error, STATUS_UNAVAILABLE,
-		    FOLDER "/journal is damaged or from a newer rdmascope; run that one's 'debug "
-			   "restore', or move the file away");
+		    RUN_FOLDER
+		    "/journal is damaged or from a newer rdmascope; run that one's 'debug "
+		    "restore', or move the file away");
 }
 
 enum status journal_open(struct journal *journal, struct error *error)
@@ -124,15 +107,15 @@ enum status journal_open(struct journal *journal, struct error *error)
 	int problem;
 
 	*journal = (struct journal){ .folder = -1, .lock = -1 };
-	problem = mkdir(FOLDER, 0700) == 0 || errno == EEXIST ? open_folder(journal) : errno;
+	problem = run_folder_open(&journal->folder, true);
 	if (!problem) {
-		journal->lock = open_inside(journal, "lock", O_RDWR | O_CREAT);
+		journal->lock = run_folder_open_file(journal->folder, "lock", O_RDWR | O_CREAT);
 		if (journal->lock < 0 || fcntl(journal->lock, F_OFD_SETLKW, &lock) != 0)
 			problem = errno;
 	}
 	if (problem)
 		return fail(error, STATUS_UNAVAILABLE,
-			    "cannot keep the undo journal in " FOLDER
+			    "cannot keep the undo journal in " RUN_FOLDER
 			    ": %s; it must be a folder that root alone can write to",
 			    strerror(problem));
 	return load(journal, error);
@@ -144,17 +127,18 @@ bool journal_peek(struct journal *journal)
 	int problem;
 
 	*journal = (struct journal){ .folder = -1, .lock = -1 };
-	problem = open_folder(journal);
+	problem = run_folder_open(&journal->folder, false);
 	if (problem)
 		return problem == ENOENT;
-	journal->lock = open_inside(journal, "lock", O_RDWR);
+	journal->lock = run_folder_open_file(journal->folder, "lock", O_RDWR);
 	return load(journal, &ignored) == STATUS_OK;
 }
 
 /* Returns 0 or an errno. Renaming keeps the journal whole at every instant. */
 static int replace_journal(const struct journal *journal, const struct text *contents)
 {
-	const int fd = open_inside(journal, "journal.new", O_WRONLY | O_CREAT | O_TRUNC);
+	const int fd =
+		run_folder_open_file(journal->folder, "journal.new", O_WRONLY | O_CREAT | O_TRUNC);
 	int problem;
 
 	if (fd < 0)
@@ -190,7 +174,7 @@ enum status journal_save(const struct journal *journal, struct error *error)
 	text_free(&contents);
 	if (problem)
 		return fail(error, STATUS_UNAVAILABLE,
-			    "cannot write " FOLDER "/journal: %s; make room in /run",
+			    "cannot write " RUN_FOLDER "/journal: %s; make room in /run",
 			    strerror(problem));
 	return STATUS_OK;
 }
@@ -208,7 +192,7 @@ void journal_close(struct journal *journal)
 /* A lock, unlike a pid, ends exactly with its process and means the same in every namespace. */
 enum status journal_enrol(const struct journal *journal, uint32_t *owner, struct error *error)
 {
-	const int held_until_exit = open_inside(journal, "lock", O_RDWR);
+	const int held_until_exit = run_folder_open_file(journal->folder, "lock", O_RDWR);
 	uint32_t number;
 
 	if (held_until_exit >= 0 && getrandom(&number, sizeof(number), 0) == sizeof(number)) {
@@ -219,7 +203,7 @@ enum status journal_enrol(const struct journal *journal, uint32_t *owner, struct
 			return STATUS_OK;
 		}
 	}
-	error_set(error, "cannot lock " FOLDER "/lock: %s; try again", strerror(errno));
+	error_set(error, "cannot lock " RUN_FOLDER "/lock: %s; try again", strerror(errno));
 	if (held_until_exit >= 0)
 		close(held_until_exit);
 	return STATUS_UNAVAILABLE;

@@ -1,6 +1,6 @@
 /*
  * The undo journal under /run, shared by every rdmascope on the host. A change is written here
- * before it is made. The changes to one control form a stack, oldest first.
+ * before it is made.
  */
 #pragma once
 
@@ -22,6 +22,7 @@ struct change {
 	const char *id;
 	const char *before;
 	const char *after;
+	bool undoing;
 	bool dropped; /* left out of the next save */
 };
 

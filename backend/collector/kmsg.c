@@ -5,17 +5,22 @@
 #include <unistd.h>
 
 #include "collector/outbox.h"
+#include "collector/spool.h"
+#include "log/record.h"
 
 enum {
-	/* A shorter read fails and loses the record. */
-	LONGEST_RECORD = 8192,
 	RECORDS_PER_TURN = 512,
 };
+
+static const nanoseconds trace_period = 200 * MILLISECOND;
 
 static struct {
 	int fd;
 	VECTOR(uint32_t) waiting; /* requests to answer when the backlog is sent */
 	nanoseconds asked;
+	nanoseconds last_read;
+	struct spool_reader spool;
+	struct text traces; /* lines not sent yet, each with its NUL */
 } kmsg = { .fd = -1 };
 
 static void answer_waiting(void)
@@ -69,6 +74,64 @@ static nanoseconds logged_at(const char *record)
 	return field ? strtoll(field + 1, NULL, 10) * MICROSECOND : 0;
 }
 
+nanoseconds kmsg_deadline(void)
+{
+	return kmsg_fd() < 0 ? NEVER : kmsg.last_read + trace_period;
+}
+
+static void queue_trace(void *context, const char *line)
+{
+	text_add_bytes(&kmsg.traces, line, strlen(line) + 1);
+}
+
+static void gather_traces(void)
+{
+	spool_drain();
+	spool_read(&kmsg.spool, queue_trace, NULL);
+}
+
+/* Sends the queued lines from `offset` up to `end` that are no later than `uptime`. */
+static size_t put_traces(struct text *frames, struct frame_header header, size_t offset, size_t end,
+			 nanoseconds uptime)
+{
+	header.type = FRAME_TRACE;
+	while (offset < end) {
+		const char *line = kmsg.traces.bytes + offset;
+		struct log_message message = blank_message;
+
+		if (trace_line_parse(line, &message) && message.uptime > uptime)
+			break;
+		frame_put(frames, header, (struct bytes){ line, strlen(line) });
+		offset += strlen(line) + 1;
+	}
+	return offset;
+}
+
+/* Reads a turn's worth, each with its NUL. Returns 0 if there may be more, or else an errno. */
+static int read_records(struct text *records)
+{
+	for (int count = 0; count < RECORDS_PER_TURN; count++) {
+		const ssize_t length =
+			read(kmsg.fd, text_reserve(records, LONGEST_RECORD), LONGEST_RECORD);
+
+		/* A container may have a stand-in for the device. */
+		if (!length)
+			return ENODATA;
+		/* An overrun shows as a jump in the sequence numbers. */
+		if (length < 0 && errno != EPIPE)
+			return errno;
+		if (length > 0) {
+			text_commit(records, (size_t)length);
+			text_add_char(records, '\0');
+		}
+	}
+	return 0;
+}
+
+/*
+ * Traces are gathered before and after the records, so that each record finds all that are older.
+ * Those gathered after wait for the next turn, which has any record that is older than they.
+ */
 void kmsg_read(void)
 {
 	const struct frame_header header = { .type = FRAME_KMSG,
@@ -77,28 +140,39 @@ void kmsg_read(void)
 					     .request =
 						     kmsg.waiting.count ? kmsg.waiting.items[0] : 0,
 					     .time = clock_monotonic() };
-	char record[LONGEST_RECORD + 1] = "";
+	struct text records = {};
 	struct text frames = {};
-	int problem = 0;
+	nanoseconds latest = 0;
+	size_t earlier_traces;
+	size_t sent = 0;
+	int problem;
 
-	for (int count = 0; count < RECORDS_PER_TURN && !problem; count++) {
-		const ssize_t length = read(kmsg.fd, record, LONGEST_RECORD);
+	kmsg.last_read = header.time;
+	gather_traces();
+	earlier_traces = kmsg.traces.length;
+	problem = read_records(&records);
+	if (records.length)
+		gather_traces();
+	for (size_t offset = 0; offset < records.length;
+	     offset += strlen(records.bytes + offset) + 1) {
+		const char *record = records.bytes + offset;
 
-		if (length > 0) {
-			record[length] = '\0';
-			frame_put(&frames, header, (struct bytes){ record, (size_t)length });
-		} else if (!length) {
-			problem = ENODATA; /* a container's stand-in for the device */
-		} else if (errno !=
-			   EPIPE) { /* an overrun shows as a jump in the sequence numbers */
-			problem = errno;
-		}
+		latest = logged_at(record);
+		sent = put_traces(&frames, header, sent, kmsg.traces.length, latest);
+		frame_put(&frames, header, (struct bytes){ record, strlen(record) });
 	}
+	if (problem)
+		sent = put_traces(&frames, header, sent, earlier_traces, NEVER);
+	text_drop_front(&kmsg.traces, sent);
 	outbox_send_encoded(bytes_of(&frames));
 	text_free(&frames);
+	text_free(&records);
 	/* A flood never runs dry, so reaching the present counts as caught up too. */
 	if (problem && problem != EAGAIN)
 		give_up(problem);
-	else if (problem || logged_at(record) > kmsg.asked + SECOND)
+	else if (problem || latest > kmsg.asked + SECOND)
 		answer_waiting();
+	/* A backlog that ended with this turn wakes no poll(). */
+	if (!problem)
+		kmsg.last_read = 0;
 }

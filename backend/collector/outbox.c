@@ -94,6 +94,16 @@ void outbox_reply(uint32_t request, enum status status, const char *message)
 	text_free(&attrs);
 }
 
+void outbox_notice(const char *message)
+{
+	struct text attrs = {};
+
+	attr_put_string(&attrs, ATTR_MESSAGE, message);
+	outbox_send((struct frame_header){ .type = FRAME_NOTICE, .device = NO_DEVICE },
+		    bytes_of(&attrs));
+	text_free(&attrs);
+}
+
 void outbox_report(enum source source, uint32_t device, struct report report)
 {
 	struct text attrs = {};

@@ -11,6 +11,7 @@ void outbox_send(struct frame_header header, struct bytes payload);
 void outbox_send_encoded(struct bytes frames);
 /* Does nothing for request 0. The message may be NULL. */
 void outbox_reply(uint32_t request, enum status status, const char *message);
+void outbox_notice(const char *message);
 
 struct report {
 	enum sweep_phase phase;

@@ -1,26 +1,33 @@
 #include "collector/switches.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "collector/journal.h"
+#include "collector/flood.h"
 #include "collector/modules.h"
+#include "collector/outbox.h"
 #include "collector/selection.h"
-#include "stream/frame.h"
+#include "collector/spool.h"
+#include "collector/stacks.h"
 
 static const nanoseconds retry_period = 5 * SECOND;
 
 static struct {
 	bool forbidden;
-	uint32_t owner; /* KEPT until the first change */
+	uint32_t owner; /* KEPT until the first change that is to be undone */
+	bool has_kept;
 	nanoseconds deadline;
+	uint64_t flood_limit;
 } switches = { .deadline = NEVER };
 
-/* The journal and the controls as they are now, under the journal's lock. */
+/* The journal and the controls, under the journal's lock. */
 struct transaction {
 	struct journal journal;
-	struct controls controls;
+	struct controls before;
+	struct controls after; /* once something has been written */
 	setting_list writes;
+	bool saved;
 };
 
 void switches_forbid(void)
@@ -28,9 +35,19 @@ void switches_forbid(void)
 	switches.forbidden = true;
 }
 
+void switches_set_flood_limit(uint64_t limit)
+{
+	switches.flood_limit = limit;
+}
+
+bool switches_have_timed_changes(void)
+{
+	return switches.deadline != NEVER;
+}
+
 nanoseconds switches_deadline(void)
 {
-	return switches.deadline;
+	return MIN(switches.deadline, flood_deadline());
 }
 
 /* Unloading a module resets its switches, so there is nothing left to undo. */
@@ -62,129 +79,112 @@ static enum status begin(struct transaction *transaction, struct error *error)
 	status = journal_open(&transaction->journal, error);
 	if (status)
 		return status;
-	controls_read(&transaction->controls);
+	controls_read(&transaction->before);
 	drop_reloaded(&transaction->journal);
 	return STATUS_OK;
 }
 
+static bool is_ours(const struct change *change)
+{
+	return change->owner != KEPT && change->owner == switches.owner;
+}
+
+static bool can_flood(const struct transaction *transaction, const struct change *change)
+{
+	const struct control *control = controls_find(&transaction->before, change_key(change));
+
+	return (is_ours(change) || (change->owner == KEPT && switches.has_kept)) && control &&
+	       control_is_on_with(control, change->after);
+}
+
+static void review_duties(const struct transaction *transaction)
+{
+	enum flood_watch watch = WATCH_NOTHING;
+
+	switches.deadline = NEVER;
+	vector_each(change, &transaction->journal.changes) {
+		if (!change->dropped && change->deadline && is_ours(change))
+			switches.deadline = MIN(switches.deadline, change->deadline);
+		if (!change->dropped && can_flood(transaction, change) && watch != WATCH_ALL_LINES)
+			watch = change->kind == CONTROL_GATE ? WATCH_ALL_LINES : WATCH_DEBUG_LINES;
+	}
+	flood_watch(watch);
+}
+
 static void end(struct transaction *transaction)
 {
+	if (transaction->saved)
+		review_duties(transaction);
 	if (transaction->journal.lock >= 0)
-		switches.deadline = NEVER;
-	vector_each(change, &transaction->journal.changes) {
-		if (!change->dropped && change->deadline && change->owner == switches.owner)
-			switches.deadline = MIN(switches.deadline, change->deadline);
-	}
+		controls_tidy();
 	vector_free(&transaction->writes);
-	controls_free(&transaction->controls);
+	controls_free(&transaction->before);
+	controls_free(&transaction->after);
 	journal_close(&transaction->journal);
 }
 
-/* Writes, then reads back: the kernel accepts a query that matches nothing. */
-static enum status write_and_verify(const struct transaction *transaction, struct error *error)
+static enum status save(struct transaction *transaction, struct error *error)
 {
-	struct controls after;
+	const enum status status = journal_save(&transaction->journal, error);
+
+	transaction->saved |= !status;
+	return status;
+}
+
+/* Writes, then reads back: the kernel accepts a query that matches nothing. */
+static enum status write_and_verify(struct transaction *transaction, struct error *error)
+{
 	size_t unchanged = 0;
+	bool written;
 
 	if (!transaction->writes.count)
 		return STATUS_OK;
-	if (!controls_write(&transaction->writes, error))
-		return STATUS_UNAVAILABLE;
-	controls_read(&after);
+	written = controls_write(&transaction->writes, error);
+	controls_read(&transaction->after);
 	vector_each(write, &transaction->writes) {
 		const struct control *control = write->control;
-		const struct control *now = controls_find(
-			&after, control_key(control->kind, control->module, control->id));
+		const struct control *now =
+			controls_find(&transaction->after,
+				      control_key(control->kind, control->module, control->id));
 
 		unchanged += !now || strcmp(now->value, write->value) != 0;
 	}
-	controls_free(&after);
-	if (unchanged)
-		return fail(error, STATUS_UNAVAILABLE,
-			    "%zu of %zu switches did not take their new value; 'debug' shows what "
-			    "is on",
-			    unchanged, transaction->writes.count);
-	return STATUS_OK;
-}
-
-/*
- * Pushes a change on each control's stack. One that changes nothing is pushed only above another
- * owner's, so that the switch stays on until both have finished.
- */
-static void journal_settings(struct transaction *transaction, const setting_list *wanted,
-			     struct change template, bool turn_on)
-{
-	struct journal *journal = &transaction->journal;
-	VECTOR(struct change) added = {};
-	struct map tops = {};
-	struct map stacked = {}; /* the controls with more than one change */
-
-	vector_each(change, &journal->changes) {
-		if (change->dropped)
-			continue;
-		if (map_get(&tops, change_key(change)))
-			map_put(&stacked, change_key(change), change);
-		map_put(&tops, change_key(change), change);
-	}
-	vector_each(setting, wanted) {
-		const struct control *control = setting->control;
-		const uint64_t key = control_key(control->kind, control->module, control->id);
-		struct change *top = map_get(&tops, key);
-		bool shared = top != NULL;
-		struct change change = template;
-
-		change.before = control->value;
-		change.after = setting->value;
-		/* An owner's new word on a control replaces its last. */
-		if (top && strcmp(top->after, control->value) == 0 &&
-		    (top->owner == template.owner || top->owner == switches.owner)) {
-			struct control original = *control;
-
-			original.value = top->before;
-			if (!turn_on && !control_is_on(&original))
-				change.after = top->before;
-			change.before = top->before;
-			top->dropped = true;
-			shared = map_get(&stacked, key) != NULL;
-		}
-		if (strcmp(change.after, control->value) != 0)
-			vector_push(&transaction->writes,
-				    (struct setting){ control, change.after });
-		if (!shared && strcmp(change.after, change.before) == 0)
-			continue;
-		if (!template.module || strcmp(template.module, control->module) != 0) {
-			template.module = control->module;
-			template.module_identity = module_identity(control->module);
-		}
-		change.kind = control->kind;
-		change.module = control->module;
-		change.module_identity = template.module_identity;
-		change.id = control->id;
-		vector_push(&added, change);
-	}
-	vector_each(change, &added)
-		vector_push(&journal->changes, *change);
-	vector_free(&added);
-	map_free(&stacked);
-	map_free(&tops);
+	if (written && unchanged)
+		error_set(error,
+			  "%zu of %zu switches did not take their new value; 'debug' shows what is "
+			  "on",
+			  unchanged, transaction->writes.count);
+	return written && !unchanged ? STATUS_OK : STATUS_UNAVAILABLE;
 }
 
 static enum status change(struct transaction *transaction, struct bytes request,
 			  struct selection *selection, struct error *message)
 {
-	const nanoseconds duration = (nanoseconds)attr_number_or(request, ATTR_DURATION, 0);
+	const nanoseconds duration =
+		(nanoseconds)MIN(attr_number_or(request, ATTR_DURATION, 0), NEVER / 2);
 	const bool keep = attr_number_or(request, ATTR_KEEP, false);
-	enum status status = selection_make(selection, request, &transaction->controls, message);
-	struct change template = { .deadline = duration ? clock_monotonic() + duration : 0 };
+	const size_t first = transaction->journal.changes.count;
+	enum status status = selection_make(selection, &transaction->before, message);
+	struct error ignored;
 
 	if (!status && !keep && switches.owner == KEPT)
 		status = journal_enrol(&transaction->journal, &switches.owner, message);
 	if (status)
 		return status;
-	template.owner = keep ? KEPT : switches.owner;
-	journal_settings(transaction, &selection->settings, template, selection->turn_on);
-	status = journal_save(&transaction->journal, message) ?:
-			 write_and_verify(transaction, message);
+	switches.has_kept |= keep;
+	stacks_push(&transaction->journal, &selection->settings,
+		    (struct change){ .owner = keep ? KEPT : switches.owner,
+				     .deadline = duration ? clock_monotonic() + duration : 0 },
+		    switches.owner, &transaction->writes);
+	status = save(transaction, message);
+	if (status)
+		return status;
+	status = write_and_verify(transaction, message);
+	stacks_settle(&transaction->journal, first,
+		      transaction->writes.count ? &transaction->after : &transaction->before,
+		      switches.owner);
+	/* If this fails, the longer journal that is there undoes just as well. */
+	save(transaction, &ignored);
 	if (!status)
 		selection_report(selection, message);
 	return status;
@@ -194,96 +194,85 @@ enum status switches_change(struct bytes request, struct error *message)
 {
 	struct selection selection = {};
 	struct transaction transaction;
-	const enum status status =
-		begin(&transaction, message) ?: change(&transaction, request, &selection, message);
+	enum status status = selection_parse(&selection, request, message);
 
+	if (!status) {
+		status = begin(&transaction, message) ?:
+				 change(&transaction, request, &selection, message);
+		end(&transaction);
+	}
 	selection_free(&selection);
-	end(&transaction);
 	return status;
 }
 
-static bool is_in_scope(const struct change *change, enum undo_scope scope)
+static bool is_in_scope(const struct transaction *transaction, const struct change *change,
+			enum undo_scope scope)
 {
-	const bool ours = change->owner != KEPT && change->owner == switches.owner;
-
 	switch (scope) {
 	case UNDO_SESSION:
-		return ours && !change->deadline;
+		return is_ours(change) && !change->deadline;
 	case UNDO_DUE:
-		return ours && change->deadline && change->deadline <= clock_monotonic();
+		return is_ours(change) && change->deadline && change->deadline <= clock_monotonic();
 	case UNDO_SESSION_AND_TIMED:
-		return ours;
+		return is_ours(change);
+	case UNDO_FLOODING:
+		return can_flood(transaction, change);
+	case UNDO_ORPHANS:
+		return change->owner != KEPT &&
+		       !journal_owner_is_alive(&transaction->journal, change->owner);
 	case UNDO_EVERYTHING:
 		break;
 	}
 	return true;
 }
 
-/*
- * Takes changes off their stacks, newest first. One with another above it only passes its
- * starting value up. A value that someone else has set since is left as it is.
- */
-static void plan_undo(struct transaction *transaction, enum undo_scope scope)
+/* "3 switches of a, b" */
+static void describe(size_t count, const string_list *modules, struct text *text)
 {
-	struct map above = {};
-	struct map undone = {}; /* by control: the oldest change undone so far */
+	text_printf(text, "%zu switch%s of ", count, count == 1 ? "" : "es");
+	vector_each(module, modules)
+		text_printf(text, "%s%s", module == modules->items ? "" : ", ", *module);
+}
 
-	for (size_t index = transaction->journal.changes.count; index--;) {
-		struct change *change = &transaction->journal.changes.items[index];
-		const uint64_t key = change_key(change);
-		const struct control *control = controls_find(&transaction->controls, key);
-		const struct change *later = map_get(&undone, key);
-		struct change *survivor = map_get(&above, key);
-
-		if (change->dropped)
-			continue;
-		/* What cannot be read now stays in the journal for a later try. */
-		if (!is_in_scope(change, scope) ||
-		    *transaction->controls.problems[change->kind].text) {
-			map_put(&above, key, change);
-			continue;
-		}
-		change->dropped = true;
-		if (survivor && strcmp(survivor->before, change->after) == 0)
-			survivor->before = change->before;
-		else if (!survivor && control &&
-			 strcmp(later ? later->before : control->value, change->after) == 0)
-			map_put(&undone, key, change);
+static void add_once(string_list *modules, const char *module)
+{
+	vector_each(known, modules) {
+		if (strcmp(*known, module) == 0)
+			return;
 	}
-	map_each(slot, &undone) {
-		const struct change *change = slot->value;
-		const struct control *control = controls_find(&transaction->controls, slot->key);
-
-		if (strcmp(control->value, change->before) != 0)
-			vector_push(&transaction->writes,
-				    (struct setting){ control, change->before });
-	}
-	map_free(&undone);
-	map_free(&above);
+	vector_push(modules, module);
 }
 
 static enum status undo(struct transaction *transaction, enum undo_scope scope,
 			struct error *message)
 {
-	size_t count;
+	const char *unreadable = NULL;
+	string_list modules = {};
+	struct text restored = {};
 	enum status status;
 
-	plan_undo(transaction, scope);
-	status = write_and_verify(transaction, message) ?:
-			 journal_save(&transaction->journal, message);
+	vector_each(change, &transaction->journal.changes) {
+		const char *problem = transaction->before.problems[change->kind].text;
+
+		change->undoing = !change->dropped && is_in_scope(transaction, change, scope);
+		/* What cannot be read now stays in the journal for a later try. */
+		if (change->undoing && *problem) {
+			change->undoing = false;
+			unreadable = problem;
+		}
+	}
+	stacks_pop(&transaction->journal, &transaction->before, &transaction->writes);
+	status = write_and_verify(transaction, message) ?: save(transaction, message);
 	if (status)
 		return status;
-	vector_each(change, &transaction->journal.changes) {
-		if (!change->dropped && is_in_scope(change, scope) &&
-		    *transaction->controls.problems[change->kind].text)
-			return fail(message, STATUS_UNAVAILABLE, "%s",
-				    transaction->controls.problems[change->kind].text);
-	}
-	count = transaction->writes.count;
-	if (count)
-		error_set(message, "%zu switch%s restored", count, count == 1 ? "" : "es");
-	else
-		error_set(message, "nothing to restore");
+	if (unreadable)
+		return fail(message, STATUS_UNAVAILABLE, "%s", unreadable);
+	vector_each(write, &transaction->writes)
+		add_once(&modules, write->control->module);
+	describe(transaction->writes.count, &modules, &restored);
+	error_set(message, modules.count ? "restored %s" : "nothing to restore", restored.bytes);
+	text_free(&restored);
+	vector_free(&modules);
 	return STATUS_OK;
 }
 
@@ -292,19 +281,70 @@ enum status switches_undo(enum undo_scope scope, struct error *message)
 	struct transaction transaction;
 	enum status status;
 
-	if (scope != UNDO_EVERYTHING && switches.owner == KEPT)
+	if (scope < UNDO_FLOODING && switches.owner == KEPT)
 		return STATUS_OK;
 	status = begin(&transaction, message) ?: undo(&transaction, scope, message);
 	end(&transaction);
-	if (status && scope == UNDO_DUE)
-		switches.deadline = clock_monotonic() + retry_period;
 	return status;
+}
+
+static void stop_flood(const struct flood *flood)
+{
+	struct text report = {};
+	struct error outcome;
+	const enum status status = switches_undo(UNDO_FLOODING, &outcome);
+
+	text_printf(&report, "flood guard: %" PRIu64 " lines in ", flood->lines);
+	text_add_duration(&report, flood->within);
+	text_printf(&report,
+		    " is over the limit of %" PRIu64 " a second, so debugging %s turned off: %s",
+		    switches.flood_limit, status ? "could not be" : "was", outcome.text);
+	if (!status)
+		text_add(&report, "; try a preset or func=, or raise it with 'debug guard N'");
+	/* In the log too, since a timed switch has no console to tell. */
+	spool_note(flood->uptime, report.bytes);
+	outbox_notice(report.bytes);
+	text_free(&report);
+	if (status)
+		flood_watch(WATCH_NOTHING);
 }
 
 void switches_tend(void)
 {
-	struct error ignored;
+	struct error problem;
+	struct flood flood;
 
-	if (clock_monotonic() >= switches.deadline)
-		switches_undo(UNDO_DUE, &ignored);
+	if (clock_monotonic() >= switches.deadline && switches_undo(UNDO_DUE, &problem)) {
+		error_prefix(&problem, "a timed debug switch could not be undone yet: ");
+		outbox_notice(problem.text);
+		switches.deadline = clock_monotonic() + retry_period;
+	}
+	if (clock_monotonic() >= flood_deadline() && flood_check(switches.flood_limit, &flood))
+		stop_flood(&flood);
+}
+
+void switches_point_out_leftovers(void)
+{
+	string_list modules = {};
+	struct text notice = {};
+	struct journal journal;
+	size_t count = 0;
+
+	journal_peek(&journal);
+	drop_reloaded(&journal);
+	vector_each(change, &journal.changes) {
+		if (!change->dropped && !journal_owner_is_alive(&journal, change->owner)) {
+			add_once(&modules, change->module);
+			count++;
+		}
+	}
+	if (count) {
+		text_add(&notice, "an earlier rdmascope left debug changes in place: ");
+		describe(count, &modules, &notice);
+		text_add(&notice, "; 'debug restore' undoes them");
+		outbox_notice(notice.bytes);
+	}
+	text_free(&notice);
+	vector_free(&modules);
+	journal_close(&journal);
 }

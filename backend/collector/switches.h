@@ -9,6 +9,8 @@ enum undo_scope {
 	UNDO_SESSION, /* this process's changes that have no deadline */
 	UNDO_DUE, /* those whose deadline has passed */
 	UNDO_SESSION_AND_TIMED,
+	UNDO_FLOODING, /* all that this process has turned on */
+	UNDO_ORPHANS, /* those of processes that died before undoing them */
 	UNDO_EVERYTHING, /* every process's, kept ones too */
 };
 
@@ -17,6 +19,13 @@ enum status switches_change(struct bytes request, struct error *message);
 enum status switches_undo(enum undo_scope scope, struct error *message);
 
 void switches_forbid(void);
-/* When the next timed change is due, or NEVER. */
+/* Lines per second; 0 turns the flood guard off. */
+void switches_set_flood_limit(uint64_t limit);
+/* Tells the console of changes that no running process will undo. */
+void switches_point_out_leftovers(void);
+
+bool switches_have_timed_changes(void);
+/* When to call switches_tend() next, or NEVER. */
 nanoseconds switches_deadline(void);
+/* Undoes what is due, and watches for a flood. */
 void switches_tend(void);

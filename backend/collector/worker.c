@@ -26,6 +26,7 @@ static sweeper *const sweepers[SOURCE_COUNT] = {
 	[SOURCE_CM_ID] = objects_sweep,	 [SOURCE_CTX] = objects_sweep,
 	[SOURCE_SRQ] = objects_sweep,	 [SOURCE_USAGE] = usage_sweep,
 	[SOURCE_THREAD] = threads_sweep, [SOURCE_MODULE] = modules_sweep,
+	[SOURCE_SITE] = sites_sweep,
 };
 
 /* The lesser of two, so that one descheduling of the thread does not slow the refresh. */

@@ -9,7 +9,7 @@ enum status run_snapshot(const struct call *call)
 	struct recorder *recorder;
 	struct error saved;
 	enum status status =
-		session_refresh(call->session, ALL_SOURCES, NULL, call->error) ?:
+		session_refresh(call->session, CAPTURED_SOURCES, NULL, call->error) ?:
 			recorder_open(&recorder, path, &call->session->model, call->error);
 
 	status = status ?: recorder_close(recorder, call->error);
@@ -17,9 +17,9 @@ enum status run_snapshot(const struct call *call)
 		return status;
 	error_set(&saved, "saved %s", path);
 	call->frontend->message(call->frontend->context, saved.text);
-	if (session_is_whole(call->session, ALL_SOURCES & ~optional_sources, NULL)) {
+	if (session_is_whole(call->session, CAPTURED_SOURCES & ~optional_sources, NULL)) {
 		call_report_caveats(call, optional_sources, NULL);
 		return STATUS_OK;
 	}
-	return call_report_caveats(call, ALL_SOURCES, NULL);
+	return call_report_caveats(call, CAPTURED_SOURCES, NULL);
 }

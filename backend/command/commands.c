@@ -32,7 +32,10 @@ const struct command commands[] = {
 	  .least_arguments = 1, .most_arguments = ANY, .argument_kind = ARGUMENTS_FILE },
 	{ "explain", "[KIND [VALUE]]", "Name a number, number a name, or list the kinds",
 	  run_explain, .most_arguments = 2, .argument_kind = ARGUMENTS_NAMES, .instant = true },
-	{ "debug", "[all] [FILTER...] | on|off MODULE [for TIME] [keep] | restore",
+	{ "debug",
+	  "[all] [FILTER...] | on|off TARGET [func= file= line= format= event= gate= flags= "
+	  "level=] [for TIME] [keep] | sites TARGET [FILTER...] | presets | mute TEXT | guard [N] "
+	  "| restore",
 	  "List modules, or change their debug switches until exit", run_debug,
 	  .most_arguments = ANY, .argument_kind = ARGUMENTS_DEBUG },
 	{ "snapshot", "FILE", "Save the present state and the log as a capture", run_snapshot,
@@ -66,7 +69,8 @@ const struct command commands[] = {
 	  .least_arguments = 1, .most_arguments = 1 },
 	{ "toggle", "WHAT", "Flip the selection's debug switch, or a setting of the screen",
 	  .action = ACTION_TOGGLE, .least_arguments = 1, .most_arguments = 1,
-	  .choices = "debug all zoom hex" },
+	  .choices = "debug function file flags all zoom hex" },
+	{ "mute", "", "Turn off what printed the selected log line", .action = ACTION_MUTE },
 	{ "prompt", "[TEXT]", "Open the command line", .action = ACTION_PROMPT,
 	  .most_arguments = 1 },
 	{ "keys", "", "Show what each key does here", .action = ACTION_KEYS },

@@ -1,6 +1,7 @@
 /* Completion, from the command table, the field tables and what the model knows now. */
 #include <glob.h>
 
+#include "collector/presets.h"
 #include "command/commands.h"
 #include "command/filter.h"
 #include "command/query.h"
@@ -175,18 +176,27 @@ static void complete_query(struct completer *completer, const struct table *tabl
 
 static void complete_debug(struct completer *completer)
 {
+	static const char *const terms[] = { "func",  "file", "line",  "format",
+					     "event", "gate", "flags", "level" };
 	const struct words words = completer->before;
-	const bool changes = words.count > 1 && (name_equals(words.items[1], "on") ||
-						 name_equals(words.items[1], "off"));
+	const char *verb = words.count > 1 ? words.items[1] : "";
+	const bool changes = name_equals(verb, "on") || name_equals(verb, "off");
 
-	if (words.count == 1)
-		offer_each(completer, "on off restore all");
-	else if (!changes)
+	if (words.count == 1) {
+		offer_each(completer, "on off sites presets mute guard restore all");
+	} else if (!changes && !name_equals(verb, "sites")) {
 		complete_query(completer, &debug_table);
-	else if (words.count == 2)
+	} else if (words.count == 2) {
 		offer_values(completer, &debug_table, table_field(&debug_table, debug_table.id));
-	else if (!follows(completer, "for"))
+		for (size_t index = 0; preset_at(index); index++)
+			offer(completer, preset_at(index)->name, " ");
+	} else if (!changes || strchr(completer->prefix, '=')) {
+		complete_query(completer, &site_table);
+	} else if (!follows(completer, "for")) {
 		offer_each(completer, "for keep");
+		array_each(term, terms)
+			offer(completer, *term, "=");
+	}
 }
 
 static void complete_names(struct completer *completer)

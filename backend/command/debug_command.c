@@ -1,5 +1,27 @@
+#include <inttypes.h>
+
+#include "base/suggest.h"
+#include "collector/presets.h"
 #include "command/commands.h"
 #include "model/tables.h"
+
+enum {
+	PRESET_NAME = 1,
+	PRESET_HELP,
+};
+
+static const struct table preset_table = {
+	.name = "preset",
+	.order = "",
+	.columns = "preset,help",
+	.fields = FIELDS(FIELD("preset", "Its name", .type = FIELD_NAME, .attr = PRESET_NAME),
+			 FIELD("help", "What it shows", .type = FIELD_TEXT, .attr = PRESET_HELP)),
+};
+
+struct lifetime {
+	nanoseconds duration;
+	bool keep;
+};
 
 static enum status send_change(const struct call *call, enum frame_type type, struct bytes attrs,
 			       const char *afterword)
@@ -7,6 +29,7 @@ static enum status send_change(const struct call *call, enum frame_type type, st
 	struct error message;
 	struct error answer;
 	enum status status;
+	int first_line;
 
 	if (session_is_replay(call->session))
 		return fail(call->error, STATUS_UNAVAILABLE,
@@ -15,34 +38,41 @@ static enum status send_change(const struct call *call, enum frame_type type, st
 	status = session_ask(call->session, type, attrs, &answer);
 	if (status)
 		return fail(call->error, status, "%s", answer.text);
+	first_line = (int)strcspn(answer.text, "\n");
+	error_set(&message, "%.*s%s%s", first_line, answer.text, afterword,
+		  answer.text + first_line);
 	if (call->frontend->act)
-		status = session_refresh(call->session, debug_table.needs, NULL, call->error);
-	error_set(&message, "%s%s", answer.text, afterword);
+		status = session_refresh(call->session,
+					 debug_table.needs |
+						 (call->session->watched & site_table.needs),
+					 NULL, call->error);
 	call->frontend->message(call->frontend->context, message.text);
 	return status;
 }
 
-struct lifetime {
-	nanoseconds duration;
-	bool keep;
-};
-
-static enum status parse_options(const struct call *call, struct lifetime *lifetime)
+/* The other words are terms, which the collector reads as it does a preset's. */
+static enum status parse_terms(const struct call *call, struct lifetime *lifetime,
+			       struct text *attrs)
 {
 	const struct words words = words_after(call->arguments, 2);
+	struct selector checked = {};
 
 	for (size_t index = 0; index < words.count; index++) {
-		if (name_equals(words.items[index], "keep")) {
+		const char *word = words.items[index];
+
+		if (name_equals(word, "keep")) {
 			lifetime->keep = true;
-		} else if (name_equals(words.items[index], "for") && index + 1 < words.count) {
-			if (parse_time_argument(words.items[++index], &lifetime->duration,
-						call->error))
+		} else if (name_equals(word, "for")) {
+			if (parse_time_argument(++index < words.count ? words.items[index] : "",
+						&lifetime->duration, call->error))
 				return STATUS_USAGE;
 			if (!lifetime->duration)
 				return fail(call->error, STATUS_USAGE,
 					    "'for' needs a time above zero");
+		} else if (selector_add_term(&checked, word, call->error) == STATUS_OK) {
+			attr_put_string(attrs, ATTR_TERM, word);
 		} else {
-			return call_usage_error(call);
+			return STATUS_USAGE;
 		}
 	}
 	if (lifetime->keep && lifetime->duration)
@@ -56,20 +86,23 @@ static enum status parse_options(const struct call *call, struct lifetime *lifet
 	return STATUS_OK;
 }
 
-static enum status change(const struct call *call, bool turn_on)
+static enum status change(const struct call *call)
 {
+	const char *verb = call->arguments.items[0];
 	struct lifetime lifetime = {};
 	struct text afterword = {};
 	struct text attrs = {};
 	enum status status;
 
 	if (call->arguments.count < 2 || !*call->arguments.items[1])
-		return call_usage_error(call);
-	status = parse_options(call, &lifetime);
-	if (status)
-		return status;
-	attr_put_number(&attrs, ATTR_TURN_ON, turn_on);
-	attr_put_string(&attrs, ATTR_TARGET, call->arguments.items[1]);
+		return fail(call->error, STATUS_USAGE, "'debug %s' needs %s", verb,
+			    name_equals(verb, "mute") ?
+				    "the text of a log line" :
+				    "a module, a glob or a @preset; 'debug' lists the modules");
+	status = parse_terms(call, &lifetime, &attrs);
+	attr_put_number(&attrs, ATTR_TURN_ON, name_equals(verb, "on"));
+	attr_put_string(&attrs, name_equals(verb, "mute") ? ATTR_PRINTED : ATTR_TARGET,
+			call->arguments.items[1]);
 	attr_put_number(&attrs, ATTR_DURATION, (uint64_t)lifetime.duration);
 	attr_put_number(&attrs, ATTR_KEEP, lifetime.keep);
 	if (lifetime.keep)
@@ -78,21 +111,140 @@ static enum status change(const struct call *call, bool turn_on)
 		text_add(&afterword, " for ");
 		text_add_duration(&afterword, lifetime.duration);
 	}
-	status = send_change(call, REQUEST_SWITCH, bytes_of(&attrs), text_string(&afterword));
+	status = status ?:
+			  send_change(call, REQUEST_SWITCH, bytes_of(&attrs),
+				      text_string(&afterword));
 	text_free(&afterword);
 	text_free(&attrs);
 	return status;
 }
 
+static enum status restore(const struct call *call)
+{
+	return call->arguments.count > 1 ? call_usage_error(call) :
+					   send_change(call, REQUEST_RESTORE, (struct bytes){}, "");
+}
+
+static enum status set_limit(const struct call *call)
+{
+	uint64_t limit = call->session->flood_limit;
+	struct error message;
+
+	if (call->arguments.count > 2 ||
+	    (call->arguments.count == 2 && !parse_number(call->arguments.items[1], &limit)))
+		return fail(call->error, STATUS_USAGE,
+			    "'debug guard' takes a number of lines a second, or 0 for none");
+	if (call->arguments.count == 2 && call->frontend->one_shot &&
+	    !call->interpreter->script_depth)
+		return fail(call->error, STATUS_USAGE,
+			    "the limit would end with this command; give --flood-limit with the "
+			    "change");
+	session_set_flood_limit(call->session, limit);
+	if (limit)
+		error_set(&message,
+			  "the flood guard turns debugging off above %" PRIu64 " lines a second",
+			  limit);
+	else
+		error_set(&message, "the flood guard is off");
+	call->frontend->message(call->frontend->context, message.text);
+	return STATUS_OK;
+}
+
+static enum status list_presets(const struct call *call)
+{
+	struct text attrs = {};
+	row_list rows = {};
+
+	if (call->arguments.count > 1)
+		return call_usage_error(call);
+	for (size_t index = 0; preset_at(index); index++) {
+		text_truncate(&attrs, 0);
+		attr_put_string(&attrs, PRESET_NAME, preset_at(index)->name);
+		attr_put_string(&attrs, PRESET_HELP, preset_at(index)->help);
+		vector_push(&rows, row_make(&preset_table, NULL, bytes_of(&attrs)));
+	}
+	text_free(&attrs);
+	call_emit_rows(call, &preset_table, &rows);
+	return STATUS_OK;
+}
+
+/* An empty list would look like a module without sites. */
+static enum status check_target(const struct call *call, const char *target)
+{
+	const struct field *name_field = table_field(&debug_table, "module");
+	struct suggestion suggestion = { .typed = target };
+	enum status status = STATUS_USAGE;
+	struct arena scratch = {};
+	row_list modules = {};
+
+	for (size_t index = 0; preset_at(index); index++)
+		suggestion_offer(&suggestion, preset_at(index)->name);
+	model_gather(&call->session->model, SOURCE_MODULE, &modules);
+	vector_each(module, &modules) {
+		const char *name = field_value(name_field, *module, &scratch).text ?: "";
+
+		suggestion_offer(&suggestion, name);
+		if (status && name_field->equals(name, target))
+			status = attr_number_or(row_attrs(*module), ENTRY_LOADED, false) ?
+					 STATUS_OK :
+					 STATUS_UNAVAILABLE;
+	}
+	if (status == STATUS_UNAVAILABLE)
+		error_set(call->error, "%s is not loaded; load it with modprobe", target);
+	else
+		error_set(call->error, "no module with switches, and no preset, matches '%s'%s",
+			  target,
+			  suggestion_hint(&suggestion, "see 'debug all' and 'debug presets'"));
+	row_list_free(&modules);
+	arena_free(&scratch);
+	return status;
+}
+
+static enum status list_sites(const struct call *call)
+{
+	const char *target = call->arguments.count > 1 ? call->arguments.items[1] : "";
+	/* The log is for counting hits; the list is whole without it. */
+	const source_set needs = debug_table.needs | SOURCE_BIT(SOURCE_LOG);
+	struct text filter = {};
+	string_list words = {};
+	enum status status;
+
+	if (!*target)
+		return fail(call->error, STATUS_USAGE,
+			    "'debug sites' needs a module, a glob or a @preset");
+	status = session_refresh(call->session, needs, NULL, call->error);
+	if (!status && !preset_find(target))
+		status = check_target(call, target);
+	text_printf(&filter, "%s=%s", *target == '@' ? "preset" : "module", target);
+	vector_push(&words, filter.bytes);
+	for (size_t index = 2; index < call->arguments.count; index++)
+		vector_push(&words, call->arguments.items[index]);
+	status = status ?:
+			  call_list_table(call, &site_table,
+					  (struct words){ words.items, words.count });
+	vector_free(&words);
+	text_free(&filter);
+	return status;
+}
+
 enum status run_debug(const struct call *call)
 {
-	const char *verb = call->arguments.count ? call->arguments.items[0] : "";
+	static const struct {
+		const char *verb;
+		command_handler *run;
+	} verbs[] = {
+		{ "on", change },
+		{ "off", change },
+		{ "mute", change },
+		{ "restore", restore },
+		{ "guard", set_limit },
+		{ "sites", list_sites },
+		{ "presets", list_presets },
+	};
 
-	if (name_equals(verb, "on") || name_equals(verb, "off"))
-		return change(call, name_equals(verb, "on"));
-	if (name_equals(verb, "restore"))
-		return call->arguments.count > 1 ?
-			       call_usage_error(call) :
-			       send_change(call, REQUEST_RESTORE, (struct bytes){}, "");
+	array_each(known, verbs) {
+		if (call->arguments.count && name_equals(call->arguments.items[0], known->verb))
+			return known->run(call);
+	}
 	return call_list_table(call, &debug_table, call->arguments);
 }

@@ -259,6 +259,8 @@ static bool text_equals(const struct field *field, const struct value *value, co
 	if (value->in_kernel && *operand == '[' && name_starts_with(operand + 1, value->text) &&
 	    strcmp(operand + 1 + length, "]") == 0)
 		return true;
+	if (field->equals)
+		return field->equals(value->text, operand);
 	switch (field->type) {
 	case FIELD_ADDRESS:
 		return strcasecmp(value->text, operand) == 0 ||

@@ -82,19 +82,23 @@ static void arrange(struct listing *listing, const sort_keys *keys, bool merge)
 	arena_free(&ordering.scratch);
 }
 
-static void add_ascending(sort_keys *keys, const field_list *fields)
+static void add_table_order(sort_keys *keys, const struct table *table)
 {
-	vector_each(field, fields)
-		vector_push(keys, (struct sort_key){ .field = *field });
+	char *names = string_copy(table->order);
+
+	for (char *rest = names, *name; (name = strsep(&rest, ",")) && *name;)
+		vector_push(keys, (struct sort_key){ table_field(table, name + (*name == '-')),
+						     *name == '-' });
+	free(names);
 }
 
 static void sort_and_group(struct listing *listing, const struct query *query)
 {
-	field_list ties = {};
 	sort_keys keys = {};
 
 	if (query->counted) {
-		add_ascending(&keys, &query->groups);
+		vector_each(field, &query->groups)
+			vector_push(&keys, (struct sort_key){ .field = *field });
 		arrange(listing, &keys, true);
 		keys.count = 0;
 		/* Counting nothing gives 0, not no answer. */
@@ -103,18 +107,16 @@ static void sort_and_group(struct listing *listing, const struct query *query)
 				    row_make(listing->table, NULL, (struct bytes){}));
 			vector_push(&listing->counts, 0);
 		}
-	} else {
-		fields_from_list(query->table, query->table->order, &ties);
 	}
 	vector_each(key, &query->sort)
 		vector_push(&keys, *key);
 	if (query->counted)
 		vector_push(&keys, (struct sort_key){ &count_field, .descending = true });
-	add_ascending(&keys, &ties);
+	else
+		add_table_order(&keys, query->table);
 	if (keys.count)
 		arrange(listing, &keys, false);
 	vector_free(&keys);
-	vector_free(&ties);
 }
 
 static bool shows_text(const field_list *columns, const struct row *row, const char *sought)

@@ -251,9 +251,10 @@ static void decode(struct decoder *decoder, const struct log_message *line, size
 		vector_push(&decoder->spare, draft);
 		return;
 	}
-	draft->message.family = reading.rule	  ? reading.rule->family :
-				reading.tagged_as ?:
-						    reading.weakly_tagged_as;
+	draft->message.family = reading.rule		 ? reading.rule->family :
+				reading.tagged_as	 ?:
+				reading.weakly_tagged_as ?:
+							   line->family;
 	if (reading.rule)
 		apply_rule(draft, reading.rule, &reading.match);
 	if (draft->message.family)
@@ -279,8 +280,13 @@ static void note_loss(struct decoder *decoder, const struct log_message *line)
 
 void decoder_feed(struct decoder *decoder, const struct log_message *line)
 {
-	const size_t length = strlen(line->text);
+	const size_t length = line->lost ? 0 : strlen(line->text);
 
+	if (line->lost) {
+		decoder_flush(decoder);
+		decoder->emit(decoder->context, line);
+		return;
+	}
 	note_loss(decoder, line);
 	decoder->line_number++;
 	rules_screen(line->text, length, &decoder->candidates);

@@ -72,3 +72,46 @@ bool record_parse(char *record, struct log_message *message)
 	message->text = text;
 	return true;
 }
+
+static size_t count_digits(const char *at)
+{
+	return strspn(at, "0123456789");
+}
+
+/* The time ends 16 characters or more into the line, further than a task's name can reach. */
+bool trace_line_parse(const char *line, struct log_message *message)
+{
+	static const char loss[] = " [LOST ";
+	const size_t longest_task_name = 15;
+	const size_t fraction_digits = 6;
+	const size_t most_second_digits = 9;
+
+	if (starts_with(line, "CPU:") && starts_with(line + 4 + count_digits(line + 4), loss)) {
+		/* Where the kernel cannot count them, there was at least one. */
+		message->lost = strtoull(strstr(line, loss) + strlen(loss), NULL, 10) ?: 1;
+		return true;
+	}
+	for (const char *at = line; (at = strchr(at, ' '));) {
+		const size_t digits = count_digits(++at);
+		const char *dot = at + digits;
+
+		if (!digits || digits > most_second_digits || *dot != '.' ||
+		    (size_t)(dot - line) <= longest_task_name ||
+		    count_digits(dot + 1) != fraction_digits ||
+		    !starts_with(dot + 1 + fraction_digits, ": "))
+			continue;
+		message->uptime =
+			strtoll(at, NULL, 10) * SECOND + strtoll(dot + 1, NULL, 10) * MICROSECOND;
+		message->text = dot + 1 + fraction_digits + strlen(": ");
+		message->level = LEVEL_DEBUG;
+		message->is_trace = true;
+		message->family = "trace";
+		if (starts_with(message->text, "rdmascope: ")) {
+			message->level = LEVEL_WARN;
+			message->family = "debug";
+			message->is_trace = false;
+		}
+		return true;
+	}
+	return false;
+}

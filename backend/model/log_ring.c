@@ -116,15 +116,20 @@ static void track_log_clock(struct host *host, const struct frame *frame, nanose
 
 void host_log_record(struct host *host, const struct frame *frame)
 {
+	const bool is_trace = frame->header.type == FRAME_TRACE;
 	struct log_message line = blank_message;
 	struct text record = {};
 
 	keep_raw(host, frame);
 	text_add_bytes(&record, frame->payload.data, frame->payload.length);
-	if (record.length && record_parse(record.bytes, &line)) {
-		track_log_clock(host, frame, line.uptime);
+	if (record.length && (is_trace ? trace_line_parse(record.bytes, &line) :
+					 record_parse(record.bytes, &line))) {
+		/* Trace lines are fetched now and then, so they tell nothing of the clock. */
+		if (!is_trace)
+			track_log_clock(host, frame, line.uptime);
 		line.host = host->name;
-		line.wall = MAX(0, host->clock_origin + line.uptime + host->log_clock_skew);
+		if (!line.lost)
+			line.wall = MAX(0, host->clock_origin + line.uptime + host->log_clock_skew);
 		decoder_feed(host->decoder, &line);
 	}
 	text_free(&record);

@@ -95,6 +95,8 @@ const struct table log_table = {
 		      .type = FIELD_NAMES, .get = get_names, .text_only = true),
 		FIELD("user", "True if user space wrote it, not the kernel", .type = FIELD_BOOL,
 		      MEMBER(from_user_space), .get = get_mark),
+		FIELD("trace", "True if it is from a tracepoint", .type = FIELD_BOOL,
+		      MEMBER(is_trace), .get = get_mark),
 		FIELD("cut", "True if the line was too long and was cut", .type = FIELD_BOOL,
 		      MEMBER(cut), .get = get_mark),
 		FIELD("text", "The message", .type = FIELD_TEXT, MEMBER(text), .get = get_string)),

@@ -4,6 +4,7 @@
 
 #include "model/joins.h"
 #include "model/log_ring.h"
+#include "model/site_hits.h"
 #include "model/tables.h"
 
 /* Far enough from overflow that any two times in a frame can be added or subtracted. */
@@ -297,6 +298,7 @@ void host_apply(struct host *host, const struct frame *frame)
 		apply_to_source(host, frame);
 		break;
 	case FRAME_KMSG:
+	case FRAME_TRACE:
 		host_log_record(host, frame);
 		break;
 	default:
@@ -316,6 +318,7 @@ static void host_free(struct host *host)
 	vector_free(&host->devices);
 	vector_free(&host->former_devices);
 	host_log_stop(host);
+	site_hits_free(host);
 	text_free(&host->hello);
 	free(host->trouble);
 	free(host);

@@ -68,6 +68,7 @@ struct host {
 	VECTOR(struct scope *) former_devices; /* rows may still point to them */
 
 	struct decoder *decoder;
+	struct site_hits *site_hits;
 	nanoseconds log_clock_skew;
 	nanoseconds log_clock_checked;
 	struct text log_frames[2]; /* the latest, raw, for a snapshot: older half first */

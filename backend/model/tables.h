@@ -12,7 +12,7 @@ enum {
 
 extern const struct table dev_table, port_table;
 extern const struct table qp_table, cq_table, mr_table, pd_table, cm_id_table, ctx_table, srq_table;
-extern const struct table debug_table, log_table;
+extern const struct table debug_table, site_table, log_table;
 
 /* Sources that nobody lists have a table without fields. */
 const struct table *table_of_source(enum source source);

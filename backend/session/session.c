@@ -28,16 +28,37 @@ struct feed *session_feed_of(const struct session *session, const struct host *h
 	return NULL;
 }
 
+static void notify(struct session *session, const char *text)
+{
+	if (session->notify)
+		session->notify(session->notified, text);
+	else
+		text_add_item(&session->early_notices, "\n", text);
+}
+
+void session_set_notice_handler(struct session *session, notice_handler *handle, void *context)
+{
+	session->notify = handle;
+	session->notified = context;
+	if (handle && session->early_notices.length)
+		handle(context, session->early_notices.bytes);
+	text_free(&session->early_notices);
+}
+
 static void take_frame(void *context, const struct frame *frame)
 {
 	struct feed *feed = context;
 	struct session *session = feed->session;
 
 	feed->last_heard = clock_monotonic();
+	if (feed->was_replaced && frame->header.type != FRAME_BYE)
+		return;
 	if (frame->header.type == FRAME_KMSG)
 		feed->last_log = feed->last_heard;
 	if (frame->header.type == FRAME_REPLY) {
 		session_take_reply(session, frame);
+	} else if (frame->header.type == FRAME_NOTICE) {
+		notify(session, attr_string(frame->payload, ATTR_MESSAGE) ?: "");
 	} else if (frame->header.type == FRAME_BYE) {
 		feed->said_goodbye = true;
 		error_set(&feed->farewell, "%s", attr_string(frame->payload, ATTR_MESSAGE) ?: "");
@@ -57,13 +78,21 @@ static void send_setup(struct feed *feed)
 		attr_put_string(&attrs, ATTR_EXCLUDE, *name);
 	if (options->readonly)
 		attr_put_number(&attrs, ATTR_READONLY, true);
+	attr_put_number(&attrs, ATTR_FLOOD_LIMIT, feed->session->flood_limit);
 	link_send(&feed->link, (struct frame_header){ .type = REQUEST_SETUP }, bytes_of(&attrs));
 	text_free(&attrs);
 }
 
+void session_set_flood_limit(struct session *session, uint64_t limit)
+{
+	session->flood_limit = limit;
+	vector_each(feed, &session->feeds)
+		send_setup(*feed);
+}
+
 static void send_watch(struct session *session)
 {
-	const source_set watched = session->recorder ? ALL_SOURCES : session->watched;
+	const source_set watched = session->watched | (session->recorder ? CAPTURED_SOURCES : 0);
 	struct text attrs = {};
 
 	attr_put_number(&attrs, ATTR_SOURCES, watched);
@@ -132,12 +161,13 @@ enum status session_open(struct session **session, const struct session_options 
 	struct error ignored;
 
 	opened->options = options;
+	opened->flood_limit = options->flood_limit;
 	session_set_waiter(opened, wait_plainly, opened);
 	vector_each(path, &options->replays)
 		status = status ?: add_player(opened, *path, error);
 	if (!status && options->record) {
 		status = recorder_open(&opened->recorder, options->record, &opened->model, error) ?:
-				 session_refresh(opened, ALL_SOURCES, NULL, error);
+				 session_refresh(opened, CAPTURED_SOURCES, NULL, error);
 		send_watch(opened);
 	}
 	if (status)
@@ -145,6 +175,22 @@ enum status session_open(struct session **session, const struct session_options 
 	else
 		*session = opened;
 	return status;
+}
+
+/* A collector that was killed left its switches on: a new one undoes them, and leaves. */
+static void replace_dead_collector(struct feed *feed)
+{
+	struct text attrs = {};
+	struct error ignored;
+
+	if (!feed->changed_switches || feed->said_goodbye || feed->was_replaced ||
+	    link_open_local(&feed->link, &ignored))
+		return;
+	feed->was_replaced = true;
+	attr_put_number(&attrs, ATTR_ONLY_ORPHANS, true);
+	link_send(&feed->link, (struct frame_header){ .type = REQUEST_RESTORE }, bytes_of(&attrs));
+	link_hang_up(&feed->link);
+	text_free(&attrs);
 }
 
 /* Waits for the collector's word that the switches are back, but never for its exit. */
@@ -189,6 +235,7 @@ enum status session_close(struct session *session, struct error *error)
 	vector_free(&session->feeds);
 	vector_free(&session->players);
 	vector_free(&session->pending);
+	text_free(&session->early_notices);
 	model_free(&session->model);
 	free(session);
 	return status;
@@ -231,9 +278,11 @@ static nanoseconds own_deadline(struct session *session)
 
 static void pump(struct feed *feed, bool ready)
 {
-	if (ready && !link_pump(&feed->link, take_frame, feed))
+	if (ready && !link_pump(&feed->link, take_frame, feed)) {
+		replace_dead_collector(feed);
 		host_set_trouble(feed->host, "the collector has stopped, so nothing here is "
 					     "current; start rdmascope again");
+	}
 	if (!ready && clock_monotonic() >= feed->last_log + assembly_patience)
 		decoder_flush(feed->host->decoder);
 }

@@ -16,6 +16,7 @@ struct feed {
 	nanoseconds last_heard;
 	nanoseconds last_log;
 	bool changed_switches;
+	bool was_replaced;
 	bool said_goodbye;
 	struct error farewell; /* why it could not undo its switches, or "" */
 };
@@ -39,6 +40,10 @@ struct session {
 
 	session_waiter *wait;
 	void *waiter;
+	notice_handler *notify;
+	void *notified;
+	struct text early_notices;
+	uint64_t flood_limit;
 	uint32_t last_request;
 	VECTOR(struct pending) pending;
 
@@ -50,6 +55,7 @@ struct session {
 
 /* Starts the collectors, or plays a replay to its end unless a screen is pacing it. */
 enum status session_start(struct session *session, struct error *error);
+void session_set_flood_limit(struct session *session, uint64_t limit);
 bool session_is_replay(const struct session *session);
 struct feed *session_feed_of(const struct session *session, const struct host *host);
 enum status session_wait_once(struct session *session, nanoseconds deadline, struct error *error);

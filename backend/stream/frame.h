@@ -24,6 +24,8 @@ enum frame_type {
 	FRAME_KEYFRAME_END, /* entries not sent since the beginning are gone */
 	FRAME_BYE, /* attributes: the collector has undone its switches and is leaving */
 	FRAME_TICK, /* empty: the collector is alive, and this is the time */
+	FRAME_TRACE, /* one line of a trace buffer, as read */
+	FRAME_NOTICE, /* attributes: something that the user should hear of */
 
 	/* Requests. One with a number is answered by a FRAME_REPLY. */
 	REQUEST_WATCH = 128, /* attributes: sweep these sources from now on */
@@ -56,6 +58,10 @@ enum frame_attr {
 	ATTR_TARGET,
 	ATTR_DURATION,
 	ATTR_KEEP,
+	ATTR_TERM,
+	ATTR_PRINTED,
+	ATTR_FLOOD_LIMIT,
+	ATTR_ONLY_ORPHANS,
 };
 
 enum sweep_phase {

@@ -1,5 +1,7 @@
 #include "stream/site.h"
 
+#include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include <rdmascope/units.h>
@@ -47,4 +49,97 @@ bool site_parse(char *line, struct site *site)
 bool site_flags_print(const char *flags)
 {
 	return strchr(flags, 'p') != NULL;
+}
+
+const char *site_short_name(const char *name)
+{
+	const char *separator = strrchr(name, '/') ?: strchr(name, ':');
+
+	return separator ? separator + 1 : name;
+}
+
+bool site_name_matches(const char *name, const char *glob)
+{
+	char *pattern;
+	bool matched;
+
+	if (!strpbrk(glob, "*?["))
+		return name_equals(name, glob) || name_equals(site_short_name(name), glob);
+	pattern = string_copy(glob);
+	matched = !fnmatch(pattern, name, FNM_CASEFOLD) ||
+		  !fnmatch(pattern, site_short_name(name), FNM_CASEFOLD);
+	for (char *dash; !strchr(pattern, '[') && (dash = strchr(pattern, '-'));)
+		*dash = '_';
+	matched |= !fnmatch(pattern, name, FNM_CASEFOLD);
+	free(pattern);
+	return matched;
+}
+
+bool site_format_contains(const char *format, const char *part)
+{
+	return strstr(format, part) != NULL;
+}
+
+/* Past a conversion, with the letters that the kernel allows after %p. */
+static const char *skip_conversion(const char *at)
+{
+	at += 1 + strspn(at + 1, "-+ #0123456789.*hlLzt");
+	if (*at != 'p')
+		return at + (*at != '\0');
+	while (isalnum((unsigned char)*at))
+		at++;
+	return at;
+}
+
+static bool has_word(const char *line, const char *word)
+{
+	for (const char *at = line; *word && (at = strstr(at, word)); at++) {
+		const char next = at[strlen(word)];
+
+		if ((at == line || (!isalnum((unsigned char)at[-1]) && at[-1] != '_')) &&
+		    !isalnum((unsigned char)next) && next != '_')
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The format's own text must appear in order, and a format that ends in text must end the line.
+ * The more letters that covers the better, and a line that names the function settles it.
+ */
+size_t site_likeness(const char *format, const char *function, const char *line)
+{
+	const size_t least_letters = 4;
+	const size_t named_bonus = 1000;
+	const bool is_named = has_word(line, function);
+	const char *at = line;
+	size_t letters = 0;
+
+	while (*format) {
+		const size_t length = strcspn(format, "%\\");
+		const bool is_last = strcmp(format + length, "\\n") == 0;
+		const size_t left = strlen(at);
+		const char *found = is_last && length && left >= length ?
+					    at + left - length :
+					    memmem(at, left, format, length);
+
+		if (!found || strncmp(found, format, length) != 0)
+			return 0;
+		for (size_t index = 0; index < length; index++)
+			letters += isalpha((unsigned char)format[index]) != 0;
+		at = found + length;
+		format += length;
+		if (*format == '%')
+			format = skip_conversion(format);
+		else if (*format)
+			format += format[1] ? 2 : 1;
+	}
+	return is_named ? letters + named_bonus : letters >= least_letters ? letters : 0;
+}
+
+size_t event_likeness(const char *event, const char *line)
+{
+	const char *name = site_short_name(event);
+
+	return *name && starts_with(line, name) && line[strlen(name)] == ':' ? SIZE_MAX : 0;
 }

@@ -19,6 +19,7 @@ const struct source_info sources[SOURCE_COUNT] = {
 	[SOURCE_USAGE] = { .name = "object count", .reader = READER_DEVICE },
 	[SOURCE_THREAD] = { .name = "process name", .reader = READER_FILES },
 	[SOURCE_MODULE] = { .name = "debug", .reader = READER_FILES },
+	[SOURCE_SITE] = { .name = "debug site", .reader = READER_FILES },
 	[SOURCE_LOG] = { .name = "log", .reader = READER_LOG },
 };
 

@@ -20,6 +20,7 @@ enum source {
 	SOURCE_THREAD,
 	SOURCE_MODULE,
 	SOURCE_LOG, /* has no entries, only reports */
+	SOURCE_SITE,
 	SOURCE_COUNT,
 };
 
@@ -27,6 +28,8 @@ typedef uint32_t source_set;
 
 #define SOURCE_BIT(source) ((source_set)1 << (source))
 #define ALL_SOURCES (SOURCE_BIT(SOURCE_COUNT) - 1)
+/* Every site of the kernel would be most of a capture, and is no part of a fault. */
+#define CAPTURED_SOURCES (ALL_SOURCES & ~SOURCE_BIT(SOURCE_SITE))
 #define source_each(each, set) \
 	for (enum source each = source_next(set, 0); (each) < SOURCE_COUNT; \
 	     (each) = source_next(set, (each) + 1))
@@ -81,4 +84,19 @@ enum entry_attr {
 	ENTRY_SITES_ENABLED,
 	ENTRY_CHANGED, /* switches in the undo journal */
 	ENTRY_LEFT, /* of these, the ones that no running process will undo */
+	ENTRY_GATES,
+	ENTRY_OPEN_GATES,
+	ENTRY_EVENTS,
+	ENTRY_EVENTS_ENABLED,
+	ENTRY_HELP,
+	ENTRY_ADVICE,
+	ENTRY_MODULE,
+	ENTRY_KIND,
+	ENTRY_VALUE,
+	ENTRY_IS_ON,
+	ENTRY_FILE,
+	ENTRY_LINE,
+	ENTRY_FUNCTION,
+	ENTRY_FORMAT,
+	ENTRY_PRESETS,
 };

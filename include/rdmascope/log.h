@@ -48,6 +48,7 @@ struct log_message {
 	nanoseconds clock; /* uptime or another steady scale, for the time between two lines */
 	int level;
 	bool from_user_space;
+	bool is_trace;
 	bool cut;
 
 	const char *family; /* NULL unless it is about RDMA */

@@ -13,6 +13,7 @@ struct session_options {
 	const char *record;
 	string_list exclusions;
 	bool readonly;
+	uint64_t flood_limit; /* lines a second; 0 for none */
 	nanoseconds interval;
 	nanoseconds patience; /* with a query that the kernel does not answer */
 };
@@ -33,6 +34,10 @@ void session_poll(struct session *session, struct pollfd *extra, nanoseconds dea
  */
 typedef bool session_waiter(void *context, struct pollfd *input, nanoseconds deadline);
 void session_set_waiter(struct session *session, session_waiter *wait, void *context);
+
+/* Told what a collector has to say unasked, at once and of all that came before. */
+typedef void notice_handler(void *context, const char *text);
+void session_set_notice_handler(struct session *session, notice_handler *handle, void *context);
 
 /* For a screen: streams the log, and plays a replay in real time instead of all at once. */
 void session_go_live(struct session *session);

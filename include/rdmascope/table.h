@@ -67,6 +67,7 @@ struct field {
 	uint16_t attr;
 	const char *names; /* the kind of an enum's or flags' names */
 	field_getter *get; /* if the attribute is not the value */
+	bool (*equals)(const char *text, const char *operand); /* if filters match text specially */
 	const struct table *link; /* whose id the value is */
 	uint32_t needs; /* sources besides the table's own */
 	bool text_only; /* left out of JSON unless asked for */

@@ -108,8 +108,12 @@ static enum status open_listing_link(struct screen *screen, const char *command,
 static enum status open_selection(struct screen *screen, bool own_fields, struct error *error)
 {
 	struct view *view = screen_focused_view(screen);
-	const struct target target = view->ops->selected(view);
+	struct target target = view->ops->selected(view);
+	struct error sites;
 	row_list named = {};
+
+	if (target.row && screen_sites_link(target.row, &sites))
+		target.command = sites.text;
 
 	if (target.command)
 		return open_listing_link(screen, target.command, error);
@@ -140,7 +144,7 @@ static enum status go_back(struct screen *screen, struct error *error)
 	return STATUS_OK;
 }
 
-static enum status open_prompt(struct screen *screen, enum prompt_kind kind,
+enum status screen_open_prompt(struct screen *screen, enum prompt_kind kind,
 			       const struct table *table, const char *text, struct error *error)
 {
 	if (prompt_open(&screen->prompt, kind, table, text))
@@ -156,32 +160,15 @@ static enum status filter(struct screen *screen, struct words words, struct erro
 	if (words.count || !view->ops->set_query)
 		return filter_by_words(view, words, view->all, error);
 	string_replace(&screen->filter_before, view->filter);
-	return open_prompt(screen, PROMPT_FILTER, view->table, view->filter ?: "", error);
-}
-
-static enum status toggle_debug(struct screen *screen, struct error *error)
-{
-	struct view *view = screen_focused_view(screen);
-	const struct row *row = view->ops->selected(view).row;
-	struct arena arena = {};
-	struct text command = {};
-
-	if (!row || row_table(row) != table_find("debug"))
-		return fail(error, STATUS_USAGE, "select a module in the Debug view first");
-	text_add(&command, row_number(row, "enabled") ? "debug off" : "debug on");
-	text_add_word(&command, row_text(row, "module", &arena));
-	screen_run_line(screen, command.bytes);
-	text_free(&command);
-	arena_free(&arena);
-	return STATUS_OK;
+	return screen_open_prompt(screen, PROMPT_FILTER, view->table, view->filter ?: "", error);
 }
 
 static enum status toggle(struct screen *screen, const char *what, struct error *error)
 {
 	struct view *view = screen_focused_view(screen);
 
-	if (name_equals(what, "debug"))
-		return toggle_debug(screen, error);
+	if (!name_equals(what, "all") && !name_equals(what, "zoom") && !name_equals(what, "hex"))
+		return screen_toggle_switch(screen, what, error);
 	if (name_equals(what, "all")) {
 		view = view->table && view->table->usual_filter ? view : screen->log;
 		return view_set_filter(view, view->filter, !view->all, error);
@@ -226,11 +213,13 @@ static enum status act(void *context, enum action action, struct words words, st
 		screen_focus_log(screen, true);
 		log_view_search(screen->log, argument);
 		return words.count ? STATUS_OK :
-				     open_prompt(screen, PROMPT_SEARCH, NULL, "", error);
+				     screen_open_prompt(screen, PROMPT_SEARCH, NULL, "", error);
+	case ACTION_MUTE:
+		return screen_mute(screen, error);
 	case ACTION_TOGGLE:
 		return toggle(screen, argument, error);
 	case ACTION_PROMPT:
-		return open_prompt(screen, PROMPT_COMMAND, NULL, argument, error);
+		return screen_open_prompt(screen, PROMPT_COMMAND, NULL, argument, error);
 	case ACTION_SORT:
 		if (!view->ops->sort)
 			return fail(error, STATUS_USAGE,

@@ -53,30 +53,34 @@ uint32_t header_needs(const struct header *header)
 	       header->failed_qps.needs;
 }
 
-/* Returns whether anything is on. Where the list is too long for the room, it is counted. */
+/* Returns whether anything is on. Short of room it gives only names, or only their number. */
 static bool describe_debugging(const struct listing *modules, size_t room, struct text *text)
 {
 	struct arena arena = {};
+	struct text names = {};
 	struct text list = {};
 	size_t count = 0;
 	bool known = false;
 
 	vector_each(module, &modules->rows) {
 		known |= *row_text(*module, "sites", &arena) != '\0';
-		if (row_number(*module, "enabled") &&
+		if (*row_text(*module, "on", &arena) &&
 		    (row_number(*module, "rdma") || row_number(*module, "changed"))) {
+			text_add_item(&names, ",", row_text(*module, "module", &arena));
 			text_add_item(&list, ", ", row_text(*module, "module", &arena));
-			text_printf(&list, " %" PRIu64 "/%" PRIu64, row_number(*module, "enabled"),
-				    row_number(*module, "sites"));
+			text_add_item(&list, " ", row_text(*module, "on", &arena));
 			count++;
 		}
 		arena_reset(&arena);
 	}
 	text_add(text, "debug: ");
-	if (count && text->length + list.length > room)
+	if (!count)
+		text_add(text, known ? "off" : "unknown");
+	else if (text->length + names.length > room)
 		text_printf(text, "%zu on", count);
 	else
-		text_add(text, count ? list.bytes : known ? "off" : "unknown");
+		text_add(text, text->length + list.length > room ? names.bytes : list.bytes);
+	text_free(&names);
 	text_free(&list);
 	arena_free(&arena);
 	return count > 0;

@@ -21,7 +21,12 @@ static const struct {
 	const char *only_in; /* a kind of view */
 } hints[] = {
 	{ "toggle debug", "toggle", NULL },
+	{ "toggle function", "function", NULL },
+	{ "toggle file", "file", NULL },
+	{ "toggle flags", "flags", NULL },
 	{ "open", "open", NULL },
+	{ "mute", "mute", NULL },
+	{ "debug presets", "presets", NULL },
 	{ "back", "back", "detail" },
 	{ "cursor next-error", "next link", "detail" },
 	{ "filter", "filter", "table" },

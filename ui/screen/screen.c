@@ -212,10 +212,12 @@ static bool take_turn(void *context, struct pollfd *input, nanoseconds deadline)
 static void loop(struct screen *screen)
 {
 	session_set_waiter(screen->session, take_turn, screen);
+	session_set_notice_handler(screen->session, screen->frontend.warning, screen);
 	session_go_live(screen->session);
 	while (take_turn(screen, NULL, NEVER))
 		run_deferred(screen);
 	run_deferred(screen);
+	session_set_notice_handler(screen->session, NULL, NULL);
 }
 
 enum status screen_run(struct session *session, const struct options *options, struct error *error)

@@ -63,6 +63,15 @@ void screen_describe_keys(const struct screen *screen, struct document *document
 
 /* actions.c */
 struct frontend screen_frontend(struct screen *screen);
+enum status screen_open_prompt(struct screen *screen, enum prompt_kind kind,
+			       const struct table *table, const char *text, struct error *error);
+
+/* debug_actions.c */
+/* `what` is "debug" for the selection itself, or a site's "function", "file" or "flags". */
+enum status screen_toggle_switch(struct screen *screen, const char *what, struct error *error);
+enum status screen_mute(struct screen *screen, struct error *error);
+/* For a module's row, the command that lists its sites. */
+bool screen_sites_link(const struct row *row, struct error *command);
 
 /* layout.c */
 void screen_draw(struct screen *screen);

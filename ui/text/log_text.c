@@ -64,7 +64,8 @@ static size_t add_prefix(struct document *document, const struct log_message *me
 		document_add_span(document, STYLE_DIM, 0, piece.bytes);
 	}
 	if (message->level != UNKNOWN)
-		document_add_span(document, style_of(message), 0, levels[message->level]);
+		document_add_span(document, style_of(message), 0,
+				  message->is_trace ? "T " : levels[message->level]);
 	text_truncate(&piece, 0);
 	text_add(&piece, message->family ?: "-");
 	text_add_char(&piece, ' ');

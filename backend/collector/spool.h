@@ -1,0 +1,25 @@
+/*
+ * A bounded file of trace lines beside the journal. Reading a trace buffer empties it, so whichever
+ * collector comes first moves its lines here, where every collector can read them.
+ */
+#pragma once
+
+#include <rdmascope/units.h>
+
+/* A zeroed reader starts at the oldest line. */
+struct spool_reader {
+	bool is_open;
+	int fd;
+	bool has_started;
+	uint64_t next_line; /* counted over every file that the spool has been */
+	struct text partial;
+};
+
+typedef void spool_line_handler(void *context, const char *line);
+
+void spool_drain(void);
+/* Adds a line of rdmascope's own, timed by the kernel log's clock. */
+void spool_note(nanoseconds uptime, const char *text);
+/* Hands over each new line. Lines that were missed come as the kernel's own line about a loss. */
+void spool_read(struct spool_reader *reader, spool_line_handler *handle, void *context);
+void spool_close(struct spool_reader *reader);
