@@ -10,7 +10,9 @@ static void set_peer(struct draft *draft)
 	uint64_t port;
 
 	if (address && draft_number(draft, "_port", &port))
-		draft->message.peer = arena_printf(&draft->arena, strchr(address, ':') ? "[%s]:%" PRIu64 : "%s:%" PRIu64, address, port);
+		draft->message.peer = arena_printf(
+			&draft->arena, strchr(address, ':') ? "[%s]:%" PRIu64 : "%s:%" PRIu64,
+			address, port);
 }
 
 LOG_HANDLER(trace_peer, .finish = set_peer);
