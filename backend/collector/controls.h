@@ -71,3 +71,4 @@ bool controls_write(const setting_list *settings, struct error *error);
 void controls_tidy(void);
 /* The usual level, or more if the gate is open wider already. */
 uint64_t gate_usual_level(const struct control *control);
+const char *gate_value(const struct gate *gate, uint64_t level, struct arena *arena);

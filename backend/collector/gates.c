@@ -41,6 +41,11 @@ static const struct gate gates[] = {
 	  .help = "The NFS server; 0x8 its threads" },
 };
 
+const char *gate_value(const struct gate *gate, uint64_t level, struct arena *arena)
+{
+	return arena_printf(arena, gate->is_mask && level ? "0x%" PRIx64 : "%" PRIu64, level);
+}
+
 static bool read_gates(struct controls *controls, struct error *error)
 {
 	struct text contents = {};
@@ -52,17 +57,16 @@ static bool read_gates(struct controls *controls, struct error *error)
 		if (file_read_line(gate->path, &contents) != 0)
 			continue;
 		/* A negative level is off too, and is put back as it was. */
-		vector_push(
-			&controls->all,
-			(struct control){
-				.kind = CONTROL_GATE,
-				.module = gate->module,
-				.id = gate->name,
-				.value = parse_number(text_string(&contents), &value) ?
-						 arena_printf(&controls->arena, "%" PRIu64, value) :
-						 arena_string(&controls->arena,
-							      text_string(&contents)),
-				.gate = gate });
+		vector_push(&controls->all,
+			    (struct control){
+				    .kind = CONTROL_GATE,
+				    .module = gate->module,
+				    .id = gate->name,
+				    .value = parse_number(text_string(&contents), &value) ?
+						     gate_value(gate, value, &controls->arena) :
+						     arena_string(&controls->arena,
+								  text_string(&contents)),
+				    .gate = gate });
 	}
 	text_free(&contents);
 	return true;

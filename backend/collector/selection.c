@@ -1,7 +1,5 @@
 #include "collector/selection.h"
 
-#include <inttypes.h>
-
 #include "base/suggest.h"
 #include "collector/known_modules.h"
 #include "collector/modules.h"
@@ -64,7 +62,7 @@ static enum status add_setting(struct selection *selection, const struct control
 		value = flags_for(selection, control->value, selection->selector.flags);
 	if (control->gate && !selection->turn_on) {
 		value = control_is_on(control) ?
-				arena_printf(&selection->arena, "%u", control->gate->off) :
+				gate_value(control->gate, control->gate->off, &selection->arena) :
 				control->value;
 	} else if (control->gate) {
 		if (!level_text || !parse_number(level_text, &level))
@@ -73,7 +71,7 @@ static enum status add_setting(struct selection *selection, const struct control
 			return fail(error, STATUS_USAGE, "%s's %s takes level=%u to %u (%s)",
 				    control->module, control->id, control->gate->off + 1,
 				    control->gate->highest, control->gate->help);
-		value = arena_printf(&selection->arena, "%" PRIu64, level);
+		value = gate_value(control->gate, level, &selection->arena);
 	}
 	vector_push(&selection->settings, (struct setting){ control, value });
 	return STATUS_OK;
@@ -309,9 +307,14 @@ void selection_report(struct selection *selection, struct error *message)
 	add_count(&parts, selection, CONTROL_SITE, "site");
 	add_count(&parts, selection, CONTROL_EVENT, "tracepoint");
 	vector_each(setting, &selection->settings) {
-		if (setting->control->gate)
-			text_printf(&parts, "%s%s %s=%s", parts.length ? ", " : "",
-				    setting->control->module, setting->control->id, setting->value);
+		const struct control *control = setting->control;
+
+		if (!control->gate)
+			continue;
+		text_add(&parts, parts.length ? ", " : "");
+		if (!name_equals(control->module, selection->target))
+			text_printf(&parts, "%s ", control->module);
+		text_printf(&parts, "%s=%s", control->id, setting->value);
 	}
 	if (selection->printed && first->kind == CONTROL_SITE)
 		text_printf(&parts, " (%s, %s:%u%s)", first->site.function,

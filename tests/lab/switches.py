@@ -26,3 +26,20 @@ def some_flags_set(guest: Guest) -> Iterator[list[str]]:
         yield flagged_sites(guest)
     finally:
         guest.run(["tee", CONTROL], stdin="module rdma_rxe =_; module rdma_cm =_")
+
+
+GATES = ("/sys/module/*/parameters/*debug* /sys/module/cifs/parameters/smbd_logging_class "
+         "/proc/sys/sunrpc/*_debug")
+
+
+def debug_state(guest: Guest) -> list[str]:
+    """Every flagged site, gate and tracefs instance, the top-level tracer, and the journal."""
+    return guest.output(
+        f"grep -vF ' =_ ' {CONTROL}; grep -s . {GATES}; cd /sys/kernel/tracing; ls instances;"
+        "cat set_event tracing_on trace_clock; cat /run/rdmascope/journal 2>/dev/null; :"
+    ).splitlines()
+
+
+def collectors(guest: Guest) -> list[str]:
+    """Zombies are left out: the guest's init is in no hurry to reap them."""
+    return guest.run(["pgrep", "-r", "R,S,D", "-x", "rdma-collector"], check=False).stdout.split()
