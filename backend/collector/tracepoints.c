@@ -121,6 +121,8 @@ static int create_instance(void)
 		return errno == EEXIST ? 0 : errno;
 	/* Per CPU, of which there may be hundreds; it is drained several times a second. */
 	write_instance_file("buffer_size_kb", "256");
+	/* Recording task names would hook every context switch on the host. */
+	write_instance_file("options/record-cmd", "0");
 	/* The kernel log's clock, so that the two can be merged. */
 	return write_instance_file("trace_clock", "local");
 }

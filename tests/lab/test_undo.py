@@ -61,7 +61,7 @@ def test_a_terminal_that_goes_away(guest, before):
         terminal.wait_for("debug: ")
         terminal.type(f":{ONE_OF_EACH}")
         terminal.keys("Enter")
-        terminal.wait_for(r"ib_cm \d+ traced, ib_iser debug_level=2, rdma_rxe \d+/\d+|debug: .*ib_cm")
+        terminal.wait_for(r"debug: ib_cm.*ib_iser.*rdma_rxe.*sunrpc")
     eventually(lambda: debug_state(guest) == before)
 
 
