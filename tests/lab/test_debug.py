@@ -1,10 +1,12 @@
 """Choosing debug switches, and what they then show, on the real kernel."""
 
 import json
+import signal
 
 import pytest
 
 from lab import program
+from lab.kernel_log import NewMessages, names
 from lab.polling import eventually
 from lab.storage import iser, nfs
 from lab.storage.steps import ADDRESS, modules
@@ -30,10 +32,6 @@ def following(guest, commands, *options):
     since = guest.output(["cat", "/proc/uptime"]).split()[0]
     return guest.background(["rdmascope", *options, "-j", "-c",
                              f"{commands}; log uptime ge {float(since) - 1} follow"])
-
-
-def names(message):
-    return {item.get("name") for item in message.get("decoded", [])}
 
 
 def test_the_table_counts_the_kernels_sites(guest):
@@ -106,7 +104,7 @@ def test_nfs_shows_a_connect_and_a_disconnect_and_a_capture_keeps_them(guest):
         job.wait_for("xprtrdma_connect")
         guest.run(["busybox", "umount", mount])
         job.wait_for("xprtrdma_disconnect")
-        job.signal(2)
+        job.signal(signal.SIGINT)
         job.wait()
     replayed = [json.loads(line) for line in
                 guest.output(["rdmascope", "-j", "-r", capture, "log", "all"]).splitlines()]
@@ -120,11 +118,15 @@ def test_nfs_shows_a_connect_and_a_disconnect_and_a_capture_keeps_them(guest):
 
 
 def test_iser_shows_a_login(guest):
-    with iser.target(guest) as target, following(guest, "debug on @iser") as job:
+    log = NewMessages(guest)
+    with iser.target(guest) as target, guest.background(["rdmascope", "-f", "-"]) as job:
+        job.write("debug on @iser\n")
         job.wait_for("ib_isert debug_level=2")
         target.connect()
-        job.wait_for(r'"iser".*ESTABLISHED')
-        job.wait_for(r'"isert".*[Ll]ogin')
+        assert "ESTABLISHED" in names(log.wait_for("iser_cma_handler: established"))
+        assert log.wait_for("isert_rx_login_req")["family"] == "isert"
+        job.close_stdin()
+        assert job.wait().status == 0
 
 
 def test_traces_merge_with_the_log_in_time_order_for_any_reader(guest):
