@@ -181,6 +181,24 @@ static bool is_tagged_as(const struct reading *reading, const char *family)
 	       (reading->weakly_tagged_as && strcmp(reading->weakly_tagged_as, family) == 0);
 }
 
+/* Lines that name no device may be of either of two open messages, so neither device is sure. */
+static void settle_overlaps(const struct decoder *decoder, struct draft *opening,
+			    const struct log_handler *handler)
+{
+	const char *ifname = opening->message.ifname;
+
+	vector_each(held, &decoder->held) {
+		struct draft *open = *held;
+
+		if (open->open_for != handler || !same_host(open, opening))
+			continue;
+		if (handler->one_at_a_time)
+			close_draft(open);
+		else if (ifname && strcmp(ifname, open->message.ifname ?: "") != 0)
+			open->message.ifname = opening->message.ifname = NULL;
+	}
+}
+
 static void find_rule(struct decoder *decoder, struct draft *draft, struct reading *reading)
 {
 	vector_each(candidate, &decoder->candidates) {
@@ -195,6 +213,8 @@ static void find_rule(struct decoder *decoder, struct draft *draft, struct readi
 			reading->joins = find_open(decoder, draft, rule, &reading->match);
 		if (rule->assembly == JOINS && !reading->joins)
 			continue;
+		if (rule->assembly != STANDS_ALONE && !reading->joins)
+			settle_overlaps(decoder, draft, rule->handler);
 		reading->rule = rule;
 		note_context(decoder, draft, rule, &reading->match);
 		return;
@@ -289,7 +309,7 @@ void decoder_feed(struct decoder *decoder, const struct log_message *line)
 	}
 	note_loss(decoder, line);
 	decoder->line_number++;
-	rules_screen(line->text, length, &decoder->candidates);
+	rules_screen(line->text, length, decoder_is_holding(decoder), &decoder->candidates);
 	vector_each(held, &decoder->held) {
 		if ((*held)->open_for && ++(*held)->lines_since > MOST_INTERLEAVED_LINES)
 			close_draft(*held);

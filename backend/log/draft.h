@@ -26,6 +26,8 @@ struct log_handler {
 	bool (*accepts)(const struct draft *draft, const struct match *line);
 	/* Optional, for assembly: whether no more lines are to come. */
 	bool (*is_whole)(const struct draft *draft);
+	/* For assembly: a new message ends the one that its host has open. */
+	bool one_at_a_time;
 };
 
 bool match_number(const struct match *match, const char *name, uint64_t *number);

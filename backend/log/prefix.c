@@ -9,9 +9,6 @@
 #include "log/record.h"
 #include "log/stamp.h"
 
-static const char host_characters[] =
-	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-
 struct parser {
 	char *at;
 	struct log_message *message;
@@ -23,6 +20,17 @@ static char *skip_blanks(char *at)
 	while (*at == ' ' || *at == '\t')
 		at++;
 	return at;
+}
+
+/* strspn() would build a table of so many characters for every line. */
+static size_t host_length(const char *at)
+{
+	size_t length = 0;
+
+	while (isalnum((unsigned char)at[length]) || at[length] == '.' || at[length] == '_' ||
+	       at[length] == '-')
+		length++;
+	return length;
 }
 
 /* Only colours: any other control sequence is part of what was logged. */
@@ -80,7 +88,8 @@ static bool take_facility(struct parser *parser)
 		WIDTH = 6
 	};
 	char *at = skip_blanks(parser->at);
-	const size_t length = strspn(at, "abcdefghijklmnopqrstuvwxyz01234567 ");
+	const size_t length =
+		islower((unsigned char)*at) ? strspn(at, "abcdefghijklmnopqrstuvwxyz01234567 ") : 0;
 	char *level = at + length + 1;
 	char name[WIDTH + 1];
 	const struct name *entry;
@@ -161,7 +170,7 @@ static bool is_program_tag(const char *at, bool needs_pid)
 static void take_origin(struct parser *parser, bool surely_syslog)
 {
 	char *at = parser->at;
-	const size_t host = kernel_tag(at) ? 0 : strspn(at, host_characters);
+	const size_t host = kernel_tag(at) ? 0 : host_length(at);
 	char *tag = host && at[host] == ' ' ? at + host + 1 : at;
 
 	if (kernel_tag(tag)) {
@@ -197,7 +206,7 @@ static bool take_stamp(struct parser *parser)
 /* "node7: " from pdsh or clush, if a time follows. */
 static bool take_node_label(struct parser *parser)
 {
-	const size_t length = strspn(parser->at, host_characters);
+	const size_t length = host_length(parser->at);
 	struct stamp stamp;
 
 	if (!length || !starts_with(parser->at + length, ": [") ||

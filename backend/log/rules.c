@@ -157,13 +157,16 @@ static void add_in_order(rule_list *candidates, struct rule *rule)
 	candidates->items[place] = rule;
 }
 
-void rules_screen(const char *text, size_t length, rule_list *candidates)
+void rules_screen(const char *text, size_t length, bool may_join, rule_list *candidates)
 {
 	const rule_list *rules = rules_all();
 
 	candidates->count = 0;
-	vector_each(rule, &book.unindexed)
-		vector_push(candidates, *rule);
+	vector_each(rule, &book.unindexed) {
+		if ((may_join || (*rule)->assembly != JOINS) &&
+		    strstr(text, (*rule)->pattern.literal))
+			vector_push(candidates, *rule);
+	}
 	for (size_t offset = 0; offset + SHORTEST_LITERAL <= length; offset++) {
 		for (size_t number = book.first[bucket_of(text + offset)]; number;
 		     number = book.next.items[number - 1]) {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 enum {
-	FAMILY_WIDTH = 8,
+	FAMILY_WIDTH = sizeof("smbdirect ") - 1,
 	DATE_LENGTH = sizeof("2000-01-01T") - 1,
 	CLOCK_LENGTH = sizeof("00:00:00.000") - 1,
 	UPTIME_WIDTH = 12,
@@ -114,6 +114,11 @@ static void add_named_value(struct text *text, const struct log_decoded *decoded
 			    decoded->name);
 }
 
+static bool is_summary(const struct log_decoded *decoded)
+{
+	return decoded->meaning && !decoded->name && !decoded->form && !decoded->text;
+}
+
 /* Each meaning has a line; bare names share one. A value with neither is plain from the text. */
 static void add_decoded(struct document *document, const struct log_message *message, size_t indent)
 {
@@ -124,6 +129,8 @@ static void add_decoded(struct document *document, const struct log_message *mes
 	for (size_t index = 0; index < message->decoded_count; index++) {
 		const struct log_decoded *decoded = &message->decoded[index];
 
+		if (is_summary(decoded))
+			document_add_text(document, style, indent, decoded->meaning);
 		if (decoded->name && !decoded->meaning) {
 			text_add(&names, names.length ? ", " : "");
 			add_named_value(&names, decoded);
@@ -133,11 +140,10 @@ static void add_decoded(struct document *document, const struct log_message *mes
 	for (size_t index = 0; index < message->decoded_count; index++) {
 		const struct log_decoded *decoded = &message->decoded[index];
 
-		if (!decoded->meaning)
+		if (!decoded->meaning || is_summary(decoded))
 			continue;
 		text_truncate(&line, 0);
-		if (decoded->name || decoded->form || decoded->text)
-			add_named_value(&line, decoded);
+		add_named_value(&line, decoded);
 		text_add_item(&line, ": ", decoded->meaning);
 		document_add_text(document, style, indent, line.bytes);
 	}

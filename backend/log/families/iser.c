@@ -261,42 +261,12 @@ static void explain_dump(struct draft *draft)
 	check_page_count(draft, &list);
 }
 
-/*
- * A dump has no last line to know it by, so it is still open when the next begins, and would take
- * that one's further rows. Only a host's newest dump may grow.
- */
-static const char *newest_key(const struct draft *draft, struct text *key)
-{
-	text_printf(key, "%s\niser dump", draft->message.host ?: "");
-	return text_string(key);
-}
-
-static bool is_newest(const struct draft *draft)
-{
-	struct text key = {};
-	int64_t newest;
-	const bool known = draft_recall(draft, newest_key(draft, &key), &newest);
-
-	text_free(&key);
-	return known && newest == (intptr_t)draft;
-}
-
-static void become_newest(const struct draft *draft)
-{
-	struct draft memory = { .memory = draft->memory };
-	struct text key = {};
-
-	draft_remember(&memory, newest_key(draft, &key), (intptr_t)draft);
-	text_free(&key);
-}
-
 static bool continues_dump(const struct draft *draft, const struct match *line)
 {
 	const struct match *last = &vector_last(&draft->lines);
 
-	return is_newest(draft) &&
-	       (part_of(line) > part_of(last) ||
-		(part_of(line) == part_of(last) && index_of(line) > index_of(last)));
+	return part_of(line) > part_of(last) ||
+	       (part_of(line) == part_of(last) && index_of(line) > index_of(last));
 }
 
 static bool has_last_page(const struct draft *draft)
@@ -304,11 +274,10 @@ static bool has_last_page(const struct draft *draft)
 	const struct match *last = &vector_last(&draft->lines);
 	uint64_t pages;
 
-	if (draft->lines.count == 1)
-		become_newest(draft);
 	return part_of(last) == PAGE && draft_number(draft, "pages", &pages) &&
 	       index_of(last) + 1 == pages;
 }
 
-LOG_HANDLER(iser_dump, .finish = explain_dump, .accepts = continues_dump,
-	    .is_whole = has_last_page);
+/* A dump may have no last line to know it by, and must not take the rows of the next. */
+LOG_HANDLER(iser_dump, .finish = explain_dump, .accepts = continues_dump, .is_whole = has_last_page,
+	    .one_at_a_time = true);

@@ -123,6 +123,9 @@ static bool continues_dump(const struct draft *draft, const struct match *line)
 	uint64_t offset;
 	uint64_t status;
 
+	/* Some kernels print both headers, first the one with the status. */
+	if (!match_value(line, "_row"))
+		return draft->lines.count == 1 && draft_text(draft, "status");
 	/* A header that gives the status tells its own last row from another dump's. */
 	if (draft_number(draft, "status", &status) && read_tail(line, draft->lines.count, &tail) &&
 	    status_of(tail.syndrome) != status)

@@ -1,4 +1,4 @@
-/* Codes that a line gives only in the kernel's words for them, as {_words}, with no number. */
+/* Codes that a line gives only in the words of the kernel or libibverbs, as {_words}. */
 #include <ctype.h>
 #include <strings.h>
 
@@ -17,6 +17,8 @@ static const struct wording wordings[] = {
 	{ "wc_status", "local EE context operation error", "LOC_EEC_OP_ERR" },
 	{ "wc_status", "local protection error", "LOC_PROT_ERR" },
 	{ "wc_status", "WR flushed", "WR_FLUSH_ERR" },
+	{ "wc_status", "Work Request Flushed Error", "WR_FLUSH_ERR" },
+	{ "wc_status", "memory bind operation error", "MW_BIND_ERR" },
 	{ "wc_status", "memory management operation error", "MW_BIND_ERR" },
 	{ "wc_status", "bad response error", "BAD_RESP_ERR" },
 	{ "wc_status", "local access error", "LOC_ACCESS_ERR" },
@@ -27,6 +29,11 @@ static const struct wording wordings[] = {
 	{ "wc_status", "transport retry counter exceeded", "RETRY_EXC_ERR" },
 	{ "wc_status", "RNR retry counter exceeded", "RNR_RETRY_EXC_ERR" },
 	{ "wc_status", "operation aborted", "REM_ABORT_ERR" },
+	{ "wc_status", "aborted error", "REM_ABORT_ERR" },
+	{ "wc_status", "local RDD violation error", "LOC_RDD_VIOL_ERR" },
+	{ "wc_status", "remote invalid RD request", "REM_INV_RD_REQ_ERR" },
+	{ "wc_status", "invalid EE context number", "INV_EECN_ERR" },
+	{ "wc_status", "invalid EE context state", "INV_EEC_STATE_ERR" },
 	{ "wc_status", "fatal error", "FATAL_ERR" },
 	{ "wc_status", "response timeout error", "RESP_TIMEOUT_ERR" },
 	{ "wc_status", "general error", "GENERAL_ERR" },
@@ -40,6 +47,19 @@ static const struct wording wordings[] = {
 	{ "async_event", "path migration error", "PATH_MIG_ERR" },
 	{ "async_event", "device fatal error", "DEVICE_FATAL" },
 	{ "async_event", "last WQE reached", "QP_LAST_WQE_REACHED" },
+	{ "async_event", "local work queue catastrophic error", "QP_FATAL" },
+	{ "async_event", "invalid request local work queue error", "QP_REQ_ERR" },
+	{ "async_event", "local access violation work queue error", "QP_ACCESS_ERR" },
+	{ "async_event", "path migrated", "PATH_MIG" },
+	{ "async_event", "path migration request error", "PATH_MIG_ERR" },
+	{ "async_event", "local catastrophic error", "DEVICE_FATAL" },
+	{ "async_event", "port error", "PORT_ERR" },
+	{ "async_event", "P_Key change", "PKEY_CHANGE" },
+	{ "async_event", "SRQ error", "SRQ_ERR" },
+	{ "async_event", "SRQ catastrophic error", "SRQ_ERR" },
+	{ "async_event", "client reregistration", "CLIENT_REREGISTER" },
+	{ "async_event", "GID changed", "GID_CHANGE" },
+	{ "async_event", "GID table change", "GID_CHANGE" },
 	{ "cm_event", "address resolved", "ADDR_RESOLVED" },
 	{ "cm_event", "address error", "ADDR_ERROR" },
 	{ "cm_event", "address change", "ADDR_CHANGE" },
