@@ -52,6 +52,25 @@ static void strip_colours(char *line)
 	*out = '\0';
 }
 
+/* A log that was copied from a web page has these for its blanks. */
+static void replace_no_break_spaces(char *line)
+{
+	static const char no_break_space[] = "\xc2\xa0";
+	char *out = strstr(line, no_break_space);
+
+	if (!out)
+		return;
+	for (const char *in = out; *in; out++) {
+		if (starts_with(in, no_break_space)) {
+			*out = ' ';
+			in += strlen(no_break_space);
+		} else {
+			*out = *in++;
+		}
+	}
+	*out = '\0';
+}
+
 /* Where a prefix ends, one blank goes with it; any more belong to the message. */
 static bool end_at(struct parser *parser, char *end)
 {
@@ -222,6 +241,7 @@ void prefix_parse(char *line, struct log_message *message, struct prefix_strings
 	struct parser parser = { line, message, strings };
 
 	strip_colours(line);
+	replace_no_break_spaces(line);
 	while (take_quoting(&parser))
 		continue;
 	if (isdigit((unsigned char)*skip_blanks(parser.at)) &&
