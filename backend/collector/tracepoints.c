@@ -94,7 +94,7 @@ static bool read_events(struct controls *controls, struct error *error)
 			  root, strerror(problem));
 	for (size_t index = 0; !*error->text && index < ARRAY_SIZE(systems); index++)
 		read_system(controls, root, systems[index].system, systems[index].module,
-			    enabled.bytes);
+			    text_string(&enabled));
 	text_free(&enabled);
 	return !*error->text;
 }
