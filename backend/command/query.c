@@ -208,7 +208,7 @@ void fields_from_list(const struct table *table, const char *list, field_list *f
 	char *names = string_copy(list);
 
 	for (char *rest = names, *name; (name = strsep(&rest, ",")) && *name;)
-		vector_push(fields, table_field(table, name));
+		vector_push(fields, table_field(table, name + (*name == '-')));
 	free(names);
 }
 

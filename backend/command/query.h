@@ -7,7 +7,7 @@ extern const struct field count_field;
 /* The words that start a clause, ending with NULL. No field has one of these names. */
 extern const char *const clause_words[];
 
-/* Adds the fields of a list such as "a,b" that the source spells out. */
+/* Adds the fields of a list such as "a,-b" that the source spells out. */
 void fields_from_list(const struct table *table, const char *list, field_list *fields);
 bool query_has_clauses(const struct query *query);
 /* Whether it names a rate, which takes two samples. */
