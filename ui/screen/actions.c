@@ -79,7 +79,7 @@ static enum status go_to_view(struct screen *screen, const char *name, struct er
 {
 	const bool relative = name_equals(name, "next") || name_equals(name, "previous");
 	const struct table *table =
-		relative ? neighbouring_tab(screen, name_equals(name, "next")) : table_find(name);
+		relative ? neighbouring_tab(screen, name_equals(name, "next")) : tab_find(name);
 
 	if (!table)
 		return fail(error, STATUS_USAGE, "unknown table '%s'; 'help' lists them", name);

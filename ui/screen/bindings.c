@@ -78,7 +78,7 @@ const struct table *binding_tab(const struct binding *binding)
 	if (strcmp(binding->view, "all") != 0 || !strchr("0123456789", binding->key[0]) ||
 	    !starts_with(binding->command, verb))
 		return NULL;
-	return table_find(binding->command + strlen(verb));
+	return tab_find(binding->command + strlen(verb));
 }
 
 static void describe_command(const struct screen *screen, const char *command,

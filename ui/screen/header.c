@@ -216,3 +216,21 @@ size_t header_draw(struct header *header, struct session *session, struct area a
 				      (struct area){ area.top + 1, area.height - 1, area.width }) :
 		       1;
 }
+
+const char *port_traffic(const struct row *port, struct arena *arena)
+{
+	static const char *const directions[] = { "tx", "rx" };
+	struct text traffic = {};
+
+	array_each(direction, directions) {
+		const char *rate =
+			row_text(port, arena_printf(arena, "%s-packets", *direction), arena);
+
+		if (*rate)
+			text_printf(
+				&traffic, "%s%s %5s pkt/s %s", traffic.length ? "  " : "",
+				*direction, rate,
+				row_text(port, arena_printf(arena, "%s-trend", *direction), arena));
+	}
+	return text_finish(&traffic, arena);
+}

@@ -21,3 +21,5 @@ size_t header_draw(struct header *header, struct session *session, struct area a
 const char *row_text(const struct row *row, const char *name, struct arena *arena);
 /* 0 if it is absent. */
 uint64_t row_number(const struct row *row, const char *name);
+/* "tx 2.6k pkt/s ▂▅▇  rx ..." */
+const char *port_traffic(const struct row *port, struct arena *arena);

@@ -1,5 +1,11 @@
 /* Which views are open, and which has the keys. */
+#include "screen/overview.h"
 #include "screen/screen.h"
+
+const struct table *tab_find(const char *name)
+{
+	return name_equals(name, overview_tab.name) ? &overview_tab : table_find(name);
+}
 
 struct view *screen_main_view(const struct screen *screen)
 {
@@ -41,7 +47,8 @@ struct view *screen_show_tab(struct screen *screen, const struct table *table)
 			found = *tab;
 	}
 	if (!found) {
-		found = table_view_create(&screen->context, table);
+		found = table == &overview_tab ? overview_view_create(&screen->context) :
+						 table_view_create(&screen->context, table);
 		vector_push(&screen->tabs, found);
 	}
 	while (screen_pop(screen))

@@ -1,6 +1,7 @@
-/* A scrolling document: an object's live detail, or a command's output. */
+/* A scrolling document: an object's live detail, the overview, or a command's output. */
 #include <sys/param.h>
 
+#include "screen/overview.h"
 #include "screen/view.h"
 #include "text/detail_text.h"
 
@@ -18,7 +19,8 @@ struct page_view {
 	size_t height;
 	size_t sideways;
 
-	struct detail detail; /* its row is NULL for a fixed page */
+	struct detail detail; /* its row is NULL for any other page */
+	struct overview *overview;
 	size_t width;
 	nanoseconds rest_until;
 };
@@ -42,11 +44,15 @@ static void rebuild(struct page_view *page, size_t width)
 					     page->document.lines.items[page->cursor].target :
 					     NULL;
 
-	if (!old.row || (start < page->rest_until && width == page->width))
+	if ((!old.row && !page->overview) || (start < page->rest_until && width == page->width))
 		return;
-	detail_make(&page->detail, old.row);
 	document_clear(&page->document);
-	document_add_detail(&page->document, &page->detail, page->view.context->hex_ids);
+	if (page->overview) {
+		overview_describe(page->overview, page->view.context->session, &page->document);
+	} else {
+		detail_make(&page->detail, old.row);
+		document_add_detail(&page->document, &page->detail, page->view.context->hex_ids);
+	}
 	document_wrap(&page->document, width);
 	for (size_t index = 0; followed && index < page->document.lines.count; index++) {
 		if (page->document.lines.items[index].target == followed)
@@ -176,6 +182,8 @@ static uint32_t needs(const struct view *view)
 {
 	const struct row *row = ((const struct page_view *)view)->detail.row;
 
+	if (((const struct page_view *)view)->overview)
+		return overview_needs(((const struct page_view *)view)->overview);
 	return row ? detail_needs(row) : 0;
 }
 
@@ -191,6 +199,7 @@ static void free_view(struct view *view)
 
 	document_free(&page->document);
 	detail_free(&page->detail);
+	overview_free(page->overview);
 	free(page->title);
 }
 
@@ -220,6 +229,16 @@ struct view *detail_view_create(const struct view_context *context, struct row *
 
 	page->detail.row = row_hold(row);
 	refresh(&page->view);
+	return &page->view;
+}
+
+struct view *overview_view_create(const struct view_context *context)
+{
+	struct page_view *page = create(context);
+
+	page->view.table = &overview_tab;
+	page->title = string_copy(overview_tab.title);
+	page->overview = overview_create();
 	return &page->view;
 }
 

@@ -44,6 +44,8 @@ void screen_run_line(struct screen *screen, const char *line);
 void screen_notify(struct screen *screen, enum style style, const char *text);
 
 /* navigation.c */
+/* A table, or the overview. */
+const struct table *tab_find(const char *name);
 struct view *screen_main_view(const struct screen *screen);
 struct view *screen_focused_view(const struct screen *screen);
 void screen_focus_log(struct screen *screen, bool focused);

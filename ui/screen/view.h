@@ -62,6 +62,7 @@ struct view_ops {
 
 struct view *table_view_create(const struct view_context *context, const struct table *listed);
 struct view *detail_view_create(const struct view_context *context, struct row *row);
+struct view *overview_view_create(const struct view_context *context);
 /* Takes over the document. */
 struct view *page_view_create(const struct view_context *context, const char *title,
 			      struct document *document);

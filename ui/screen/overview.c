@@ -1,0 +1,177 @@
+#include "screen/overview.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "screen/header.h"
+
+enum {
+	LABEL_WIDTH = 12,
+	BAR_CELLS = 20,
+	NEARLY_FULL_PERCENT = 80,
+	MOST_COUNTERS = 6,
+};
+
+struct overview {
+	struct live_listing devices;
+	struct live_listing ports;
+	struct live_listing errors;
+};
+
+const struct table overview_tab = { .name = "overview", .title = "Overview" };
+
+struct overview *overview_create(void)
+{
+	struct overview *overview = allocate(sizeof(*overview));
+
+	live_listing_set_text(&overview->devices, "dev", "fields qp,max_qp");
+	live_listing_set_text(&overview->ports, "port", "fields state,rate,mtu,tx-packets");
+	live_listing_set_text(&overview->errors, "counter", "error=yes value>0");
+	return overview;
+}
+
+uint32_t overview_needs(const struct overview *overview)
+{
+	return overview->devices.needs | overview->ports.needs | overview->errors.needs;
+}
+
+void overview_free(struct overview *overview)
+{
+	if (!overview)
+		return;
+	live_listing_free(&overview->devices);
+	live_listing_free(&overview->ports);
+	live_listing_free(&overview->errors);
+	free(overview);
+}
+
+struct fact {
+	const char *label;
+	const char *field;
+};
+
+/* Those that the row has, on the last line. */
+static void add_facts(struct document *document, const struct row *row, const struct fact *facts,
+		      size_t count)
+{
+	struct text text = {};
+
+	for (const struct fact *fact = facts; fact < facts + count; fact++) {
+		const char *value = row_text(row, fact->field, &document->arena);
+
+		if (*value)
+			text_printf(&text, "  %s%s", fact->label, value);
+	}
+	document_add_span(document, STYLE_PLAIN, 0, text_string(&text));
+	text_free(&text);
+}
+
+static void add_command_line(struct document *document, const char *label, const char *command)
+{
+	document_add_line(document)->command = command;
+	document_add_span(document, STYLE_NAME, LABEL_WIDTH,
+			  arena_printf(&document->arena, "  %s ", label));
+}
+
+static const char *listing_of(struct document *document, const char *table, const struct row *row)
+{
+	return arena_printf(&document->arena, "%s ifindex=%" PRIu64, table,
+			    row_number(row, "ifindex"));
+}
+
+static void add_use(struct document *document, const struct row *device, const char *table)
+{
+	struct arena *arena = &document->arena;
+	const char *limit_field = arena_printf(arena, "max_%s", table);
+	const uint64_t used = row_number(device, table);
+	const uint64_t limit =
+		table_field(row_table(device), limit_field) ? row_number(device, limit_field) : 0;
+	const double share = limit ? (double)used / (double)limit : 0;
+	char bar[BAR_CELLS + 1] = "";
+
+	if (!*row_text(device, table, arena))
+		return;
+	add_command_line(document, table, listing_of(document, table, device));
+	document_add_span(document, STYLE_PLAIN, 0, arena_printf(arena, "%8" PRIu64, used));
+	if (!limit)
+		return;
+	for (int cell = 0; cell < BAR_CELLS; cell++)
+		bar[cell] = share * BAR_CELLS > cell + 0.5 ? '#' : '.';
+	document_add_span(document, STYLE_DIM, 0, arena_printf(arena, " of %-10" PRIu64, limit));
+	document_add_span(document, share * 100 >= NEARLY_FULL_PERCENT ? STYLE_ERROR : STYLE_DIM, 0,
+			  arena_printf(arena, "[%s] %.0f%%", bar, share * 100));
+}
+
+static void add_errors(const struct overview *overview, struct document *document,
+		       const struct row *port)
+{
+	struct arena *arena = &document->arena;
+	size_t shown = 0;
+
+	vector_each(counter, &overview->errors.listing.rows) {
+		const bool rising = row_number(*counter, "rising");
+
+		if (strcmp(row_text(*counter, "link", arena), row_text(port, "link", arena)) != 0 ||
+		    shown++ >= MOST_COUNTERS)
+			continue;
+		document_add_line(document)->target = *counter;
+		document_add_span(document, STYLE_PLAIN, LABEL_WIDTH, "");
+		document_add_span(document, rising ? STYLE_ERROR : STYLE_PLAIN, 0,
+				  arena_printf(arena, "%s %s%s", row_text(*counter, "name", arena),
+					       row_text(*counter, "value", arena),
+					       rising ? ", rising" : ""));
+	}
+}
+
+static void add_port(const struct overview *overview, struct document *document, struct row *port)
+{
+	static const struct fact link[] = { { "", "physical_state" }, { "", "link_layer" },
+					    { "", "rate" },	      { "mtu ", "mtu" },
+					    { "", "netdev" },	      { "lid ", "lid" } };
+
+	document_add_line(document)->target = port;
+	document_add_span(
+		document, STYLE_NAME, LABEL_WIDTH,
+		arena_printf(&document->arena, "  port %" PRIu64, row_number(port, "port")));
+	document_add_span(document, row_has_failed(port) ? STYLE_ERROR : STYLE_GOOD, 0,
+			  row_text(port, "state", &document->arena));
+	add_facts(document, port, link, ARRAY_SIZE(link));
+	if (*row_text(port, "tx-packets", &document->arena)) {
+		add_command_line(document, "",
+				 arena_printf(&document->arena, "%s port=%" PRIu64,
+					      listing_of(document, "counter", port),
+					      row_number(port, "port")));
+		document_add_span(document, STYLE_PLAIN, 0, port_traffic(port, &document->arena));
+	}
+	add_errors(overview, document, port);
+}
+
+void overview_describe(struct overview *overview, struct session *session,
+		       struct document *document)
+{
+	static const struct fact identity[] = { { "", "protocol" },
+						{ "", "node_type" },
+						{ "firmware ", "fw" },
+						{ "guid ", "node_guid" } };
+	static const char *const objects[] = { "qp", "cq", "mr", "pd", "srq", "cm_id", "ctx" };
+
+	live_listing_update(&overview->devices, session);
+	live_listing_update(&overview->ports, session);
+	live_listing_update(&overview->errors, session);
+	vector_each(device, &overview->devices.listing.rows) {
+		if (document->lines.count)
+			document_add_line(document);
+		document_add_line(document)->target = *device;
+		document_add_span(document, STYLE_STRONG, LABEL_WIDTH - 2,
+				  row_text(*device, "ifname", &document->arena));
+		add_facts(document, *device, identity, ARRAY_SIZE(identity));
+		vector_each(port, &overview->ports.listing.rows) {
+			if (row_number(*port, "ifindex") == row_number(*device, "ifindex"))
+				add_port(overview, document, *port);
+		}
+		array_each(table, objects)
+			add_use(document, *device, *table);
+		add_command_line(document, "gid", listing_of(document, "gid", *device));
+		document_add_span(document, STYLE_DIM, 0, "the table of addresses");
+	}
+}
