@@ -1,5 +1,6 @@
 #include "model/driver.h"
 
+#include "model/drivers/layout.h"
 #include "model/tables.h"
 
 static const char prefix[] = "drv_";
@@ -52,6 +53,7 @@ void row_driver_fields(const struct row *row, driver_field_list *fields, struct 
 
 	while (next_field(&attr, &field))
 		vector_push(fields, field);
+	driver_fields_explain(fields, table_source(row->table), scratch);
 }
 
 /* The field's `names` holds the driver's name for it, and its `attr` which repeat is meant. */

@@ -1,0 +1,233 @@
+/* Chelsio iWARP (drivers/infiniband/hw/cxgb4/restrack.c; the bits are in t4.h). */
+#include <inttypes.h>
+
+#include "model/drivers/layout.h"
+
+enum {
+	SMALLEST_PAGE = 4096,
+	PAGE_SIZE_BITS = 5,
+	PBL_UNIT = 8,
+	REQUEST_FIELDS = 6,
+	CQE_FIELDS = 6,
+};
+
+static uint64_t bits(uint64_t number, unsigned int lowest, unsigned int count)
+{
+	return number >> lowest & ((UINT64_C(1) << count) - 1);
+}
+
+static void decode_stag(struct text *meaning, const struct driver_field *field,
+			const driver_field_list *fields)
+{
+	text_printf(meaning, "STag 0x%" PRIx64,
+		    field->value.number << 8 | driver_number(fields, "key"));
+}
+
+static void decode_page_size(struct text *meaning, const struct driver_field *field,
+			     const driver_field_list *fields)
+{
+	if (field->value.number >> PAGE_SIZE_BITS)
+		return;
+	text_add(meaning, "Page size: ");
+	text_add_size(meaning, (uint64_t)SMALLEST_PAGE << field->value.number);
+}
+
+static void decode_length(struct text *meaning, const struct driver_field *field,
+			  const driver_field_list *fields)
+{
+	if (field->value.number != UINT64_MAX) {
+		text_add(meaning, "Length: ");
+		text_add_size(meaning, field->value.number);
+	} else if (driver_number(fields, "perm")) {
+		text_add(meaning, "All of memory");
+	} else {
+		text_add(meaning, "An empty MR, written as all ones with no permissions");
+	}
+}
+
+static void decode_page_list(struct text *meaning, const struct driver_field *field,
+			     const driver_field_list *fields)
+{
+	if (field->value.number)
+		text_printf(meaning, "Its page list is at byte 0x%" PRIx64 " of the adapter's pool",
+			    field->value.number * PBL_UNIT);
+}
+
+static const struct driver_rule mr_rules[] = {
+	{ "idx", .decode = decode_stag },
+	{ "valid", .cases = { "Not valid: the adapter's table has no such entry",
+			      "Valid: the adapter's table has this entry" } },
+	{ "key", "The STag's low byte as allocated; fast registration may have changed it" },
+	{ "state", .cases = { "Not registered, or invalidated: any access fails", "Registered" } },
+	{ "pdid", "The adapter's number for the PD, which is not its pdn" },
+	{ "perm", "Permissions", "t4_mr_perm" },
+	{ "ps", .decode = decode_page_size },
+	{ "len", .decode = decode_length },
+	{ "pbl_addr", "It has no page list, or the first in the adapter's pool",
+	  .decode = decode_page_list },
+	{},
+};
+
+static void decode_flush_index(struct text *meaning, const struct driver_field *field,
+			       const driver_field_list *fields)
+{
+	if (field->value.number == UINT32_MAX)
+		text_add(meaning, "SQ: not set");
+}
+
+/* clang-format off */
+#define REQUEST_RULES(which) \
+	{ "idx", "SQ slot of the " which " pending request", .optional = REQUEST_FIELDS }, \
+	{ "opcode", "Its operation", "t4_opcode" }, \
+	{ "complete", .cases = { "No completion is held for it", \
+				 "It has completed, out of order" } }, \
+	{ "cqe_status", "Its status", "t4_status", .optional = 1 }, \
+	{ "signaled", .cases = { "It asks for no completion", "It asks for a completion" } }, \
+	{ "flushed", .cases = { "It is not in the software CQ", \
+				"It has been moved to the software CQ" } }
+/* clang-format on */
+
+static const struct driver_rule qp_rules[] = {
+	{ "sqid", "SQ: its id, which is the QP's number" },
+	{ "flushed", .cases = { "The QP has not been flushed",
+				"The QP has been flushed: it failed or was closed" } },
+	{ "memsize", "SQ: bytes of memory" },
+	{ "cidx", "SQ: the slot of the next request to complete" },
+	{ "pidx", "SQ: the slot of the next request to be posted" },
+	{ "wq_pidx", "SQ: the posting position in the hardware's ring, in 64-byte units" },
+	{ "flush_cidx", "SQ: the slot of the next request to move to the software CQ",
+	  .decode = decode_flush_index },
+	{ "in_use", "SQ: requests pending" },
+	{ "size", "SQ: slots" },
+	{ "flags", "SQ flags", "t4_sq_flags" },
+	REQUEST_RULES("oldest"),
+	REQUEST_RULES("newest"),
+	{ "rqid", "RQ: its id; 0 if the QP uses an SRQ" },
+	{ "memsize", "RQ: bytes of memory" },
+	{ "cidx", "RQ: the slot of the next receive to complete" },
+	{ "pidx", "RQ: the slot of the next receive to be posted" },
+	{ "wq_pidx", "RQ: the posting position in the hardware's ring, in 64-byte units" },
+	{ "msn", "RQ: the sequence number expected of the next message" },
+	{ "rqt_hwaddr", "RQ: the address of its table in the adapter's memory" },
+	{ "rqt_size", "RQ: entries in that table" },
+	{ "in_use", "RQ: receives posted" },
+	{ "size", "RQ: slots" },
+	{},
+};
+
+static void decode_header(struct text *meaning, const struct driver_field *field,
+			  const driver_field_list *fields)
+{
+	const uint64_t header = field->value.number;
+
+	/* No QP has the number 0, so this is not a successful write. */
+	if (!header) {
+		text_add(meaning, "Never written");
+		return;
+	}
+	text_printf(meaning, "QP %" PRIu64 " ", bits(header, 12, 20));
+	text_add_name(meaning, names_get("t4_queue"), bits(header, 4, 1));
+	text_add_char(meaning, ' ');
+	text_add_name(meaning, names_get("t4_opcode"), bits(header, 0, 4));
+	text_add(meaning, ": ");
+	text_add_name(meaning, names_get("t4_status"), bits(header, 5, 5));
+	if (bits(header, 11, 1))
+		text_add(meaning, ", queued by the driver");
+	if (bits(header, 10, 1))
+		text_add(meaning, ", for a drain");
+}
+
+static uint64_t generation(uint64_t bits_type_ts)
+{
+	return bits(bits_type_ts, 63, 1);
+}
+
+/* The slot to be polled next comes last, and holds an old entry until its generation is the CQ's.
+ */
+static void decode_next_header(struct text *meaning, const struct driver_field *field,
+			       const driver_field_list *fields)
+{
+	const bool is_new =
+		generation(vector_last(fields).value.number) == driver_number(fields, "gen");
+
+	if (field->value.number)
+		text_add(meaning, is_new ? "Waiting to be polled: " : "Already polled: ");
+	decode_header(meaning, field, fields);
+}
+
+static void decode_stamp(struct text *meaning, const struct driver_field *field,
+			 const driver_field_list *fields)
+{
+	const uint64_t number = field->value.number;
+
+	text_printf(meaning, "Generation %" PRIu64 ", timestamp %" PRIu64 "%s", generation(number),
+		    bits(number, 0, 60), bits(number, 62, 1) ? ", overflow" : "");
+}
+
+/* clang-format off */
+#define CQE_RULES(header_decoder) \
+	{ "header", .decode = (header_decoder) }, \
+	{ "len", "Its length in bytes" }, \
+	{ "wrid_hi", "Its STag, where the operation has one" }, \
+	{ "wrid_low", "Its message sequence number (RQ), or its request's slot, in host order (SQ)" }, \
+	{ "bits_type_ts", .decode = decode_stamp }
+/* clang-format on */
+
+static const struct driver_rule cq_rules[] = {
+	{ "cqid", "The adapter's number for the CQ, which is not its cqn" },
+	{ "memsize", "Bytes of memory" },
+	{ "size", "Slots" },
+	{ "cidx", "The hardware queue's next slot to poll" },
+	{ "cidx_inc", "Entries polled that the adapter has not been told of" },
+	{ "sw_cidx", "The software queue's next slot to poll" },
+	{ "sw_pidx", "The software queue's next slot to fill" },
+	{ "sw_in_use", "Entries in the software queue: flushed or reordered completions" },
+	{ "vector", "Completion vector" },
+	{ "gen", "The generation that marks an entry as new" },
+	{ "error", .cases = { "No overflow", "The CQ has overflowed, and yields nothing more" } },
+	{ "bits_type_ts", "Copy from the entry last polled, kept to detect an overflow" },
+	{ "flags", "Flags", "t4_cq_flags" },
+	{ "swcq_idx", "Slot of the software queue's oldest entry", .optional = CQE_FIELDS },
+	CQE_RULES(decode_header),
+	{ "swcq_idx", "Slot of the software queue's newest entry", .optional = CQE_FIELDS },
+	CQE_RULES(decode_header),
+	{ "hwcq_idx", "The hardware queue's slot last polled" },
+	CQE_RULES(decode_header),
+	{ "hwcq_idx", "The hardware queue's next slot to poll" },
+	CQE_RULES(decode_next_header),
+	{},
+};
+
+/* clang-format off */
+#define ENDPOINT_RULES \
+	{ "state", "State", "t4_ep_state" }, \
+	{ "flags", "Flags", "t4_ep_flags" }, \
+	{ "history", "Has seen", "t4_ep_history" }
+/* clang-format on */
+
+static const struct driver_rule listener_rules[] = {
+	ENDPOINT_RULES,
+	{ "stid", "The adapter's id for the listener" },
+	{ "backlog", "The backlog that the listener asked for" },
+	{},
+};
+
+static const struct driver_rule connection_rules[] = {
+	ENDPOINT_RULES,
+	{ "hwtid", "The adapter's id for the TCP connection: the tid in the driver's log lines" },
+	{ "ord", "Most RDMA reads outstanding to the peer" },
+	{ "ird", "Most RDMA reads outstanding from the peer" },
+	{ "emss", "Effective TCP segment size in bytes" },
+	{ "atid", "The adapter's id for the attempt to connect: this is the active end",
+	  .optional = 1 },
+	{},
+};
+
+const struct driver_layout cxgb4_layouts[] = {
+	{ SOURCE_MR, mr_rules },
+	{ SOURCE_QP, qp_rules },
+	{ SOURCE_CQ, cq_rules },
+	{ SOURCE_CM_ID, listener_rules },
+	{ SOURCE_CM_ID, connection_rules },
+	{},
+};
