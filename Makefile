@@ -10,7 +10,7 @@ QUIET := $(if $(V),,@)
 SAY := $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),:,echo)
 JOBS ?= $(shell nproc)
 
-BACKEND_LIBRARIES := libmnl libpcre2-8 libzstd
+BACKEND_LIBRARIES := libmnl libibverbs libpcre2-8 libzstd
 UI_LIBRARIES := ncursesw libedit json-c
 # Only xxhash's header is used.
 LIBRARIES := $(BACKEND_LIBRARIES) $(UI_LIBRARIES) libxxhash

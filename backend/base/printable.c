@@ -80,6 +80,18 @@ void text_add_printable(struct text *text, const char *string)
 	add_escaped(text, string, true);
 }
 
+bool string_is_printable(const char *string)
+{
+	for (size_t length; *string; string += length) {
+		uint32_t code_point;
+
+		length = utf8_decode(string, &code_point);
+		if (!length || (!is_plain(*string) && !is_printable(code_point)))
+			return false;
+	}
+	return true;
+}
+
 /* Walks until `limit` cells are used; returns the bytes walked. */
 static size_t measure(const char *string, size_t limit, size_t *cells)
 {

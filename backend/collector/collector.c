@@ -77,7 +77,8 @@ static void handle_fetch(const struct frame *request)
 	struct bytes keys = request->payload;
 	uint64_t key;
 
-	if (job.source >= SOURCE_COUNT || !sources[job.source].id_attr) {
+	if (job.source >= SOURCE_COUNT ||
+	    (!sources[job.source].id_attr && job.source != SOURCE_RAW)) {
 		outbox_reply(job.request, STATUS_USAGE, "that source cannot be fetched by id");
 		return;
 	}

@@ -25,12 +25,13 @@ static struct worker **find(enum reader reader, uint32_t device)
 	return NULL;
 }
 
-static bool hire(enum reader reader, uint32_t device, uint32_t last_port)
+static bool hire(enum reader reader, uint32_t device, const char *name, uint32_t last_port)
 {
 	struct worker *worker = crew.stopped ? NULL : worker_start(reader, device, last_port);
 
 	if (!worker)
 		return false;
+	worker_rename(worker, name);
 	worker_watch(worker, crew.watched, crew.interval);
 	vector_push(&crew.workers, worker);
 	return true;
@@ -41,7 +42,8 @@ bool crew_start(void)
 	bool started;
 
 	pthread_mutex_lock(&crew.lock);
-	started = hire(READER_SURVEY, NO_DEVICE, 0) && hire(READER_FILES, NO_DEVICE, 0);
+	started = hire(READER_SURVEY, NO_DEVICE, "", 0) && hire(READER_FILES, NO_DEVICE, "", 0) &&
+		  hire(READER_PROCESSES, NO_DEVICE, "", 0);
 	pthread_mutex_unlock(&crew.lock);
 	return started;
 }
@@ -95,11 +97,16 @@ bool crew_admit(uint32_t device, const char *name)
 	return admitted;
 }
 
-void crew_assign(uint32_t device, uint32_t last_port)
+void crew_assign(uint32_t device, const char *name, uint32_t last_port)
 {
+	struct worker **worker;
+
 	pthread_mutex_lock(&crew.lock);
-	if (!find(READER_DEVICE, device))
-		hire(READER_DEVICE, device, last_port);
+	worker = find(READER_DEVICE, device);
+	if (worker)
+		worker_rename(*worker, name);
+	else
+		hire(READER_DEVICE, device, name, last_port);
 	pthread_mutex_unlock(&crew.lock);
 }
 

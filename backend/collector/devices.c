@@ -81,7 +81,7 @@ static int observe_device(void *context, struct bytes attrs)
 	/* The console drops frames of a device that it has not heard of, and none is sent twice. */
 	ledger_observe(ledger, index, attrs, clock_monotonic());
 	ledger_flush(ledger);
-	crew_assign((uint32_t)index, (uint32_t)last_port);
+	crew_assign((uint32_t)index, name, (uint32_t)last_port);
 	return 0;
 }
 
@@ -169,4 +169,14 @@ bool usage_sweep(struct worker *worker, struct ledger *ledger, struct error *err
 					       .device = worker->device };
 
 	return get_single(worker, ledger, &request, error);
+}
+
+const char *device_folder(struct worker *worker, struct arena *arena)
+{
+	const char *folder;
+
+	pthread_mutex_lock(&worker->lock);
+	folder = arena_printf(arena, "/sys/class/infiniband/%s", worker->name);
+	pthread_mutex_unlock(&worker->lock);
+	return folder;
 }

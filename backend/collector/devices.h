@@ -15,3 +15,5 @@ void device_explain(int problem, struct error *error);
 bool device_query_failed(struct worker *worker, int problem, struct error *error);
 /* Observes a reply's attributes, less those that only name the device. */
 struct ledger_line *device_observe_reply(struct ledger *ledger, uint64_t key, struct bytes reply);
+/* The device's folder in sysfs, by its present name. */
+const char *device_folder(struct worker *worker, struct arena *arena);

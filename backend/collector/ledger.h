@@ -8,7 +8,7 @@ struct ledger_line {
 	uint64_t hash;
 	nanoseconds seen;
 	uint32_t round;
-	uint32_t port : 31;
+	uint32_t place : 31; /* an object's port, or a thread's process */
 	uint32_t moving : 1; /* it changed when last seen */
 };
 

@@ -55,7 +55,7 @@ static void introduce_thread(struct reading *reading, struct bytes entry)
 static void note_port(struct reading *reading, struct ledger_line *line, struct bytes entry)
 {
 	if (sources[reading->ledger->source].fetch_needs_port)
-		line->port = attr_number_or(entry, RDMA_NLDEV_ATTR_PORT_INDEX, 0) & INT32_MAX;
+		line->place = attr_number_or(entry, RDMA_NLDEV_ATTR_PORT_INDEX, 0) & INT32_MAX;
 	reading->count++;
 }
 
@@ -118,7 +118,7 @@ static void fetch(struct reading *reading, const key_list *keys)
 		if (by_port && !last_port)
 			vector_push(&reading->wrong_port, *key);
 		else
-			queue_fetch(reading, *key, line && line->port ? line->port : 1);
+			queue_fetch(reading, *key, line && line->place ? line->place : 1);
 	}
 	send_batch(reading);
 	for (uint32_t port = 1; by_port && last_port > 1 && port <= last_port; port++) {

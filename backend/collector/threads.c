@@ -64,17 +64,19 @@ static void observe(uint64_t thread)
 	static const char process_id[] = "Tgid:";
 	struct text status = {};
 	struct text attrs = {};
+	uint32_t process = 0;
 
 	if (proc_read_lines(thread, "status", (const char *const[]){ process_id, NULL }, &status) &&
 	    status.length) {
 		attr_put_string(&attrs, ENTRY_PROC_STATUS, status.bytes);
 		put_name(&attrs, ENTRY_NAME, thread);
-		put_name(&attrs, ENTRY_PROCESS_NAME,
-			 strtoull(status.bytes + strlen(process_id), NULL, 10));
+		process = (uint32_t)strtoul(status.bytes + strlen(process_id), NULL, 10);
+		put_name(&attrs, ENTRY_PROCESS_NAME, process);
 	}
 	/* An unreadable thread is noted too, or each of its objects would try again. */
 	if (attrs.length || !map_get(&threads.lines, thread))
-		ledger_observe(&threads, thread, bytes_of(&attrs), clock_monotonic());
+		ledger_observe(&threads, thread, bytes_of(&attrs), clock_monotonic())->place =
+			process & INT32_MAX;
 	else
 		ledger_forget(&threads, thread);
 	text_free(&attrs);
@@ -110,4 +112,16 @@ bool threads_sweep(struct worker *worker, struct ledger *ledger, struct error *e
 	pthread_mutex_unlock(&lock);
 	vector_free(&known);
 	return true;
+}
+
+void threads_list_processes(key_list *pids)
+{
+	pthread_mutex_lock(&lock);
+	map_each(slot, &threads.lines) {
+		const struct ledger_line *line = slot->value;
+
+		if (line->place)
+			vector_push(pids, line->place);
+	}
+	pthread_mutex_unlock(&lock);
 }

@@ -6,6 +6,8 @@
 /* Reads and sends the thread unless the console knows it. Safe from any thread. */
 void threads_introduce(uint64_t thread);
 sweeper threads_sweep;
+/* The process of each known thread, with repeats. */
+void threads_list_processes(key_list *pids);
 
 /* Whether /proc numbers processes as the kernel's RDMA replies to this process do. */
 bool proc_is_ours(struct error *error);

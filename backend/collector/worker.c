@@ -1,14 +1,20 @@
 #include "collector/worker.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "collector/counters.h"
 #include "collector/devices.h"
 #include "collector/modules.h"
 #include "collector/objects.h"
 #include "collector/outbox.h"
+#include "collector/port_files.h"
+#include "collector/processes.h"
+#include "collector/raw.h"
 #include "collector/threads.h"
+#include "collector/verbs.h"
 
 enum {
 	/* Scheduled sweeps take at most one part in this many of a thread's wall time. */
@@ -26,8 +32,15 @@ static sweeper *const sweepers[SOURCE_COUNT] = {
 	[SOURCE_CM_ID] = objects_sweep,	 [SOURCE_CTX] = objects_sweep,
 	[SOURCE_SRQ] = objects_sweep,	 [SOURCE_USAGE] = usage_sweep,
 	[SOURCE_THREAD] = threads_sweep, [SOURCE_MODULE] = modules_sweep,
-	[SOURCE_SITE] = sites_sweep,
+	[SOURCE_SITE] = sites_sweep,	 [SOURCE_COUNTER] = counters_sweep,
+	[SOURCE_GID] = gids_sweep,	 [SOURCE_LINK] = links_sweep,
+	[SOURCE_LIMITS] = limits_sweep,	 [SOURCE_PROCESS] = processes_sweep,
 };
+
+static source_set swept_by(const struct worker *worker)
+{
+	return sources_read_by(worker->reader) & ~SOURCE_BIT(SOURCE_RAW);
+}
 
 /* The lesser of two, so that one descheduling of the thread does not slow the refresh. */
 static double typical_cost(const struct schedule *schedule)
@@ -48,6 +61,7 @@ static nanoseconds period_of(const struct worker *worker, enum source source)
 	source_each(other, worker->watched)
 		roots += sqrt(typical_cost(&worker->schedules[other]));
 	budgeted = (nanoseconds)(DUTY_CYCLE * roots * sqrt(typical_cost(schedule)));
+	budgeted = MAX(budgeted, sources[source].shortest_period * SECOND);
 	return MAX(budgeted, worker->interval << MIN(schedule->failures, MOST_BACKOFF_DOUBLINGS));
 }
 
@@ -105,13 +119,16 @@ static void run_job(struct worker *worker, struct job *job)
 	enum fetch_result result = FETCH_DONE;
 	struct error error;
 
-	if (!job->sweep) {
+	if (!job->sweep)
 		set_busy(worker, job->source);
+	if (!job->sweep && job->source == SOURCE_RAW) {
+		raw_fetch(worker, &job->keys);
+	} else if (!job->sweep) {
 		result = objects_fetch(worker, &worker->ledgers[job->source], &job->keys, &error);
 	}
 	if (result == FETCH_NEEDS_SWEEP && job->request)
 		job->sweep = SOURCE_BIT(job->source);
-	source_each(source, job->sweep & sources_read_by(worker->reader))
+	source_each(source, job->sweep & swept_by(worker))
 		run_sweep(worker, source, job->request);
 
 	pthread_mutex_lock(&worker->lock);
@@ -241,7 +258,7 @@ void worker_stop(struct worker *worker)
 void worker_watch(struct worker *worker, source_set watched, nanoseconds interval)
 {
 	pthread_mutex_lock(&worker->lock);
-	worker->watched = watched & sources_read_by(worker->reader);
+	worker->watched = watched & swept_by(worker);
 	worker->interval = interval;
 	wake_and_unlock(worker);
 }
@@ -301,7 +318,7 @@ void worker_yield(struct worker *worker, const struct ledger *ledger, uint64_t c
 
 	pthread_mutex_lock(&worker->lock);
 	vector_each(waiting, &worker->jobs) {
-		if (is_refresh(waiting)) {
+		if (is_refresh(waiting) && waiting->source != SOURCE_RAW) {
 			refresh = take_job(worker, waiting);
 			break;
 		}
@@ -311,4 +328,11 @@ void worker_yield(struct worker *worker, const struct ledger *ledger, uint64_t c
 	if (refresh.keys.count)
 		objects_fetch(worker, &worker->ledgers[refresh.source], &refresh.keys, &ignored);
 	vector_free(&refresh.keys);
+}
+
+void worker_rename(struct worker *worker, const char *name)
+{
+	pthread_mutex_lock(&worker->lock);
+	snprintf(worker->name, sizeof(worker->name), "%s", name);
+	pthread_mutex_unlock(&worker->lock);
 }

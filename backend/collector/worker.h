@@ -34,6 +34,7 @@ struct worker {
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t wake;
+	char name[64]; /* of its device */
 	VECTOR(struct job) jobs;
 	source_set watched;
 	nanoseconds interval;
@@ -51,6 +52,7 @@ struct worker *worker_start(enum reader reader, uint32_t device, uint32_t last_p
 /* The thread frees the worker when its current system call returns, if ever. */
 void worker_stop(struct worker *worker);
 void worker_watch(struct worker *worker, source_set watched, nanoseconds interval);
+void worker_rename(struct worker *worker, const char *name);
 /* Takes over the job's keys. */
 void worker_submit(struct worker *worker, struct job job);
 /* Tells the console if the thread is stuck in the kernel. */

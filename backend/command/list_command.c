@@ -24,7 +24,7 @@ enum status call_refresh_for(const struct call *call, const struct query *query,
 	enum status status = STATUS_OK;
 
 	if (query_needs_rates(query) && !session_is_replay(session))
-		status = session_refresh(session, query->table->needs, query, call->error) ?:
+		status = session_refresh(session, needs, query, call->error) ?:
 				 session_sleep(session, session->options->interval, call->error);
 	return status ?: session_refresh(session, needs, query, call->error);
 }

@@ -325,3 +325,12 @@ bool query_wants_device(const struct query *query, const struct scope *device)
 	arena_free(&scratch);
 	return wanted;
 }
+
+source_set query_relies_on(const struct query *query)
+{
+	source_set needs = query->table->gather ? 0 : query->table->needs;
+
+	vector_each(filter, &query->filters)
+		needs |= (*filter)->field->needs;
+	return needs;
+}

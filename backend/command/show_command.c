@@ -165,7 +165,7 @@ enum status run_show(const struct call *call)
 			    id);
 	query = (struct query){ .table = table, .limit = SIZE_MAX };
 	status =
-		query_extend(&query, (struct words){ (const char *const[]){ table->id, "=", id }, 3 }, call->error) ?:
+		query_extend(&query, (struct words){ (const char *const[]){ table->other_id && !parse_number(id, &number) ? table->other_id : table->id, "=", id }, 3 }, call->error) ?:
 			query_extend(&query, words_after(call->arguments, 2), call->error);
 	if (!status && (query_has_clauses(&query) || query.limit != SIZE_MAX))
 		status = call_usage_error(call);

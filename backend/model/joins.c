@@ -1,5 +1,6 @@
 #include "model/joins.h"
 
+#include "model/address.h"
 #include "model/tables.h"
 
 static bool cm_id_qp_number(const struct row *row, uint64_t *lqpn)
@@ -63,4 +64,55 @@ struct row *qp_cm_id(const struct row *qp)
 	    (row_pid(qp, &qp_pid) && row_pid(cm_id, &cm_id_pid) && qp_pid != cm_id_pid))
 		return NULL;
 	return cm_id;
+}
+
+const struct row *object_creator(const struct row *object)
+{
+	const bool may_be_proxy =
+		object->table == &qp_table && (is_kernel_object(object) || !object->thread);
+
+	return (may_be_proxy ? qp_cm_id(object) : NULL) ?: object;
+}
+
+static bool same_address(const struct row *left, uint16_t left_attr, const struct row *right,
+			 uint16_t right_attr)
+{
+	struct bytes sockaddrs[2];
+	struct address addresses[2];
+
+	return attr_find(row_attrs(left), left_attr, &sockaddrs[0]) &&
+	       address_parse(sockaddrs[0], &addresses[0]) &&
+	       attr_find(row_attrs(right), right_attr, &sockaddrs[1]) &&
+	       address_parse(sockaddrs[1], &addresses[1]) &&
+	       addresses[0].port == addresses[1].port &&
+	       strcmp(addresses[0].host, addresses[1].host) == 0;
+}
+
+/* QP numbers repeat from host to host, so mirrored numbers alone only make it likely. */
+struct row *qp_local_peer(const struct row *qp, bool *is_certain)
+{
+	const struct row *cm_id = qp_cm_id(qp);
+	struct row *found = NULL;
+	uint64_t rqpn;
+
+	*is_certain = cm_id != NULL;
+	if (!attr_number(row_attrs(qp), RDMA_NLDEV_ATTR_RES_RQPN, &rqpn) || !rqpn)
+		return NULL;
+	vector_each(device, &qp->scope->host->devices) {
+		struct row *other = scope_row(*device, SOURCE_QP, rqpn);
+		const struct row *other_cm_id = other ? qp_cm_id(other) : NULL;
+
+		if (!other || other == qp || !cm_id != !other_cm_id ||
+		    attr_number_or(row_attrs(other), RDMA_NLDEV_ATTR_RES_RQPN, 0) != qp->key)
+			continue;
+		if (cm_id && !(same_address(cm_id, RDMA_NLDEV_ATTR_RES_SRC_ADDR, other_cm_id,
+					    RDMA_NLDEV_ATTR_RES_DST_ADDR) &&
+			       same_address(cm_id, RDMA_NLDEV_ATTR_RES_DST_ADDR, other_cm_id,
+					    RDMA_NLDEV_ATTR_RES_SRC_ADDR)))
+			continue;
+		if (found)
+			return NULL;
+		found = other;
+	}
+	return found;
 }

@@ -2,8 +2,10 @@
 
 #include <sys/param.h>
 
+#include "model/counters.h"
 #include "model/joins.h"
 #include "model/log_ring.h"
+#include "model/owners.h"
 #include "model/site_hits.h"
 #include "model/tables.h"
 
@@ -113,6 +115,8 @@ static void remove_row(struct scope *scope, enum source source, uint64_t key)
 		return;
 	row->gone = scope->host->now;
 	joins_remove(row);
+	if (sources[source].raw_command)
+		row_release(map_remove(&scope->stores[SOURCE_RAW].rows, raw_key(source, key)));
 	if (source == SOURCE_DEV)
 		retire_device(row->scope);
 	row_release(row);
@@ -121,7 +125,7 @@ static void remove_row(struct scope *scope, enum source source, uint64_t key)
 static bool is_traffic(uint16_t attr)
 {
 	return attr == RDMA_NLDEV_ATTR_RES_SQ_PSN || attr == RDMA_NLDEV_ATTR_RES_RQ_PSN ||
-	       attr == RDMA_NLDEV_ATTR_DRIVER;
+	       attr == RDMA_NLDEV_ATTR_DRIVER || attr == ENTRY_COUNT;
 }
 
 /* Moving packets is no change worth pointing out. */
@@ -227,6 +231,18 @@ static void apply_hello(struct host *host, struct bytes attrs)
 	host->model->versions[SOURCE_DEV]++;
 }
 
+/* History moves on even when nothing has changed. */
+static void take_samples(struct scope *scope, enum source source)
+{
+	if (source == SOURCE_COUNTER)
+		counters_sampled(scope);
+	else if (source == SOURCE_PROCESS)
+		owners_sample(scope->host);
+	else
+		return;
+	scope->host->model->versions[source]++;
+}
+
 static void apply_report(struct scope *scope, enum source source, const struct frame *frame)
 {
 	const uint64_t phase = attr_number_or(frame->payload, ATTR_PHASE, PHASE_NEVER);
@@ -246,6 +262,8 @@ static void apply_report(struct scope *scope, enum source source, const struct f
 		store->swept = MAX(0, MIN(frame->header.time, latest_time));
 		store->period = time_in(frame->payload, ATTR_PERIOD);
 		string_replace(&store->problem, attr_string(frame->payload, ATTR_MESSAGE));
+		if (phase == PHASE_COMPLETE)
+			take_samples(scope, source);
 	}
 }
 
@@ -319,6 +337,7 @@ static void host_free(struct host *host)
 	vector_free(&host->former_devices);
 	host_log_stop(host);
 	site_hits_free(host);
+	owners_free(host);
 	text_free(&host->hello);
 	free(host->trouble);
 	free(host);

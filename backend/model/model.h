@@ -29,6 +29,7 @@ struct row {
 	nanoseconds changed; /* 0 if it never has */
 	nanoseconds gone;
 	struct row *thread; /* that created it */
+	void *history; /* for counters and owners, of their own type; freed with the row */
 };
 
 struct store {
@@ -66,6 +67,10 @@ struct host {
 	struct scope own;
 	VECTOR(struct scope *) devices;
 	VECTOR(struct scope *) former_devices; /* rows may still point to them */
+
+	struct map owners;
+	uint64_t owners_version; /* of the tables when all were last counted */
+	uint32_t owner_round;
 
 	struct decoder *decoder;
 	struct site_hits *site_hits;

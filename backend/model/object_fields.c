@@ -64,10 +64,7 @@ const struct field kernel_field = { "kernel", "Whether the kernel created it for
 /* rdma_cm creates the QPs of every storage module; their cm_id names the real one. */
 struct value get_qp_owner(const struct field *field, const struct row *row, struct arena *scratch)
 {
-	const struct value own = module_or(row, ENTRY_PROCESS_NAME);
-	const struct row *cm_id = own.in_kernel || !own.kind ? qp_cm_id(row) : NULL;
-
-	return cm_id ? module_or(cm_id, ENTRY_PROCESS_NAME) : own;
+	return module_or(object_creator(row), ENTRY_PROCESS_NAME);
 }
 
 static bool address_in(const struct row *row, uint16_t attr, struct address *address)
@@ -118,6 +115,11 @@ struct value get_psn_rate(const struct field *field, const struct row *row, stru
 	uint64_t old;
 	uint64_t new;
 
+	/* iWARP has no PSNs, and its drivers leave the fields zero or unwritten. */
+	if (row->scope &&
+	    strcmp(attr_string(row_attrs(row->scope->row), RDMA_NLDEV_ATTR_DEV_PROTOCOL) ?: "",
+		   "iw") == 0)
+		return (struct value){};
 	/* Connecting sets a PSN to a random start, which is no traffic. */
 	if (!gap || row->gone || !attr_number(before, field->attr, &old) ||
 	    !attr_number(now, field->attr, &new) ||

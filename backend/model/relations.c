@@ -7,6 +7,7 @@
 
 #include "model/joins.h"
 #include "model/log_ring.h"
+#include "model/owners.h"
 #include "model/tables.h"
 
 enum {
@@ -88,14 +89,67 @@ static void relate_sources(struct detail *detail, const struct table *table,
 	arena_free(&scratch);
 }
 
+static bool is_object(const struct row *row)
+{
+	return SOURCE_BIT(table_source(row->table)) & OBJECT_SOURCES;
+}
+
+/* Objects whose creator is not known can be told only by what they lack. */
+static const char *owner_filter(struct detail *detail)
+{
+	const struct bytes attrs = row_attrs(detail->row);
+	const char *module = attr_string(attrs, RDMA_NLDEV_ATTR_RES_KERN_NAME);
+	uint64_t pid;
+
+	if (attr_number(attrs, RDMA_NLDEV_ATTR_RES_PID, &pid))
+		return arena_printf(&detail->arena, "pid=%" PRIu64, pid);
+	return module ? arena_printf(&detail->arena, "kernel=yes owner=%s", module) : "owner!~.";
+}
+
+static void relate_holdings(struct detail *detail)
+{
+	static const enum source outermost_first[] = { SOURCE_CTX,  SOURCE_PD, SOURCE_QP,
+						       SOURCE_MR,   SOURCE_CQ, SOURCE_SRQ,
+						       SOURCE_CM_ID };
+	struct host *host = detail->row->scope->host;
+
+	owners_count(host);
+	array_each(source, outermost_first) {
+		const char *command = arena_printf(&detail->arena, "%s %s", sources[*source].name,
+						   owner_filter(detail));
+
+		vector_each(device, &host->devices) {
+			map_each(slot, &(*device)->stores[*source].rows) {
+				if (owner_of(slot->value) == detail->row)
+					relate(detail, "owns", slot->value, command);
+			}
+		}
+	}
+}
+
+static void relate_owner_and_peer(struct detail *detail)
+{
+	struct row *owner = owner_of(detail->row);
+	bool is_certain = false;
+	struct row *peer =
+		detail->row->table == &qp_table ? qp_local_peer(detail->row, &is_certain) : NULL;
+
+	relate(detail, "owned by", owner->key ? owner : NULL, NULL);
+	relate(detail, is_certain ? "peer" : "likely peer", peer, NULL);
+}
+
 static void find_related(struct detail *detail)
 {
 	struct row *row = detail->row;
 	const struct table *table;
 	uint64_t port;
 
+	if (row->table == &proc_table && !row->gone)
+		relate_holdings(detail);
 	if (!row->scope || !row->scope->row || row->gone)
 		return;
+	if (is_object(row))
+		relate_owner_and_peer(detail);
 	row_visit_links(row, relate_target, detail);
 	for (size_t index = 0; (table = table_at(index)); index++) {
 		table_each_field(field, table) {
@@ -112,8 +166,6 @@ static void find_related(struct detail *detail)
 	} else {
 		relate(detail, "on", row->scope->row, NULL);
 	}
-	vector_each(relation, &detail->related)
-		row_list_sort_by_key(&relation->rows);
 }
 
 /* A line from before an object was created is about an earlier one with the same number. */
@@ -225,6 +277,8 @@ uint32_t detail_needs(const struct row *row)
 		row->scope && row->scope->name ? SOURCE_BIT(SOURCE_PORT) : row->table->needs;
 	const struct table *table;
 
+	if (!is_object(row) && !row_message(row))
+		needs |= row->table->needs;
 	if (row_message(row) && row->message->mr_index != UNKNOWN)
 		needs |= SOURCE_BIT(SOURCE_MR);
 	table_each_field(field, row->table)
@@ -249,6 +303,8 @@ void detail_make(struct detail *detail, struct row *row)
 		return;
 	}
 	find_related(detail);
+	vector_each(relation, &detail->related)
+		row_list_sort_by_key(&relation->rows);
 	find_log_lines(detail);
 }
 

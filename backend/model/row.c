@@ -1,3 +1,4 @@
+#include "model/counters.h"
 #include "model/tables.h"
 
 struct blob *blob_make(struct bytes bytes)
@@ -45,6 +46,7 @@ void row_release(struct row *row)
 
 		free(row->attrs);
 		free(row->before);
+		free(row->history);
 		free(row);
 		row = thread;
 	}
@@ -84,12 +86,20 @@ const struct log_message *row_message(const struct row *row)
 void text_add_row_title(struct text *text, const struct row *row)
 {
 	const struct field *id = row->table->id ? table_field(row->table, row->table->id) : NULL;
+	const struct field *other_id =
+		row->table->other_id ? table_field(row->table, row->table->other_id) : NULL;
 	struct arena scratch = {};
 
 	text_add(text, row->table->name);
-	if (id) {
+	if (id && field_value(id, row, &scratch).kind) {
 		text_add_char(text, ' ');
 		text_add_value(text, id, field_value(id, row, &scratch), false);
+	}
+	if (other_id) {
+		const struct value name = field_value(other_id, row, &scratch);
+
+		text_add(text, name.kind ? " " : " (unknown)");
+		text_add_value(text, other_id, name, false);
 	}
 	if (id && id->type == FIELD_ID && row->scope && row->scope->name)
 		text_printf(text, " on %s", row->scope->name);
@@ -106,6 +116,8 @@ bool row_has_failed(const struct row *row)
 	const struct bytes attrs = row_attrs(row);
 	const uint64_t state = attr_number_or(attrs, RDMA_NLDEV_ATTR_RES_STATE, 0);
 
+	if (row->table == &counter_table)
+		return counter_is_alarming(row);
 	if (row->table == &qp_table)
 		return state == QP_STATE_ERR || state == QP_STATE_SQE;
 	return row->table == &port_table &&
@@ -130,4 +142,16 @@ nanoseconds row_sample_gap(const struct row *row)
 	if (row->elapsed || row->before || source == SOURCE_COUNT)
 		return row->elapsed;
 	return row->scope->stores[source].sweeps - row->sweep >= 2 ? SECOND : 0;
+}
+
+const uint8_t *row_raw_context(const struct row *row, size_t *length)
+{
+	const enum source source = table_source(row->table);
+	struct bytes raw = {};
+
+	if (source < SOURCE_COUNT && sources[source].raw_command && !row->gone)
+		attr_find(row_attrs(scope_row(row->scope, SOURCE_RAW, raw_key(source, row->key))),
+			  RDMA_NLDEV_ATTR_RES_RAW, &raw);
+	*length = raw.length;
+	return (const uint8_t *)raw.data;
 }

@@ -1,8 +1,9 @@
 #include "model/tables.h"
 
 static const struct table *const tables[] = {
-	&dev_table,   &port_table, &qp_table,  &cq_table,    &mr_table,	  &pd_table,
-	&cm_id_table, &ctx_table,  &srq_table, &debug_table, &site_table, &log_table,
+	&dev_table, &port_table, &gid_table,   &counter_table, &proc_table,
+	&qp_table,  &cq_table,	 &mr_table,    &pd_table,      &cm_id_table,
+	&ctx_table, &srq_table,	 &debug_table, &site_table,    &log_table,
 };
 
 static const struct table unlisted_table = { .name = "internal",

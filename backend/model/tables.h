@@ -10,7 +10,7 @@ enum {
 	PORT_STATE_DOWN = 1,
 };
 
-extern const struct table dev_table, port_table;
+extern const struct table dev_table, port_table, gid_table, counter_table, proc_table;
 extern const struct table qp_table, cq_table, mr_table, pd_table, cm_id_table, ctx_table, srq_table;
 extern const struct table debug_table, site_table, log_table;
 

@@ -22,6 +22,7 @@ static const struct {
 	[FIELD_NAMES] = { "string", .textual = true },
 	[FIELD_ADDRESS] = { "string", .textual = true },
 	[FIELD_LINK] = { "string", .textual = true },
+	[FIELD_TREND] = { "string", .textual = true },
 	[FIELD_TIME] = { "string", .textual = true },
 	[FIELD_IDS] = { .name = "integer array" },
 	[FIELD_DRIVER] = { "integer or string", .numeric = true },
@@ -116,6 +117,18 @@ static void add_number(struct text *text, const struct field *field, struct valu
 	}
 }
 
+static void add_sparkline(struct text *text, const char *heights)
+{
+	static const char *const bars[2][TALLEST_TREND + 1] = {
+		{ "_", ".", ".", "-", "-", "=", "=", "#" },
+		{ "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
+	};
+	const bool has_blocks = string_is_printable(bars[1][0]);
+
+	for (; *heights; heights++)
+		text_add(text, bars[has_blocks][(*heights - '0') & TALLEST_TREND]);
+}
+
 void text_add_value(struct text *text, const struct field *field, struct value value, bool hex_ids)
 {
 	switch (value.kind) {
@@ -133,7 +146,9 @@ void text_add_value(struct text *text, const struct field *field, struct value v
 			text_add_scaled(text, value.real);
 		break;
 	case VALUE_TEXT:
-		if (value.in_kernel)
+		if (field->type == FIELD_TREND)
+			add_sparkline(text, value.text);
+		else if (value.in_kernel)
 			text_printf(text, "[%s]", value.text);
 		else
 			text_add(text, value.text);

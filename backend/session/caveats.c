@@ -29,7 +29,7 @@ static bool check_stall(const struct scope *scope, enum reader reader, struct ca
 
 /* Returns whether the source is whole. */
 static bool check_store(const struct session *session, const struct scope *scope,
-			enum source source, struct caveats *caveats)
+			enum source source, bool essential, struct caveats *caveats)
 {
 	const struct store *store = &scope->stores[source];
 	const bool more_to_come =
@@ -39,10 +39,13 @@ static bool check_store(const struct session *session, const struct scope *scope
 	struct text text = {};
 
 	if (store->result == PHASE_COMPLETE) {
-		if (source != SOURCE_LOG && age > 2 * session->options->interval + SECOND)
+		if (source != SOURCE_LOG && essential && !sources[source].shortest_period &&
+		    age > 2 * session->options->interval + SECOND)
 			caveats->age = MAX(caveats->age, age);
 		return true;
 	}
+	if (!essential && store->result == PHASE_NEVER)
+		return true;
 	if (scope->name)
 		text_printf(&text, "%s: ", scope->name);
 	if (store->result == PHASE_FAILED && scope->name)
@@ -57,20 +60,27 @@ static bool check_store(const struct session *session, const struct scope *scope
 	else
 		text_printf(&text, "loading the %s table", name);
 	add(caveats,
-	    store->result == PHASE_NEVER && more_to_come ? CAVEAT_LOADING : CAVEAT_INCOMPLETE,
+	    !essential					 ? CAVEAT_NOTICE :
+	    store->result == PHASE_NEVER && more_to_come ? CAVEAT_LOADING :
+							   CAVEAT_INCOMPLETE,
 	    text.bytes);
 	text_free(&text);
 	return false;
 }
 
 static void check_scope(const struct session *session, const struct scope *scope,
-			enum reader reader, source_set needs, struct caveats *caveats)
+			enum reader reader, source_set needs, const struct query *query,
+			struct caveats *caveats)
 {
+	const source_set relied_on = query ? query_relies_on(query) : 0;
+
 	needs &= sources_read_by(reader);
 	if (!needs || check_stall(scope, reader, caveats))
 		return;
 	source_each(source, needs)
-		check_store(session, scope, source, caveats);
+		check_store(session, scope, source,
+			    !sources[source].supplementary || relied_on & SOURCE_BIT(source),
+			    caveats);
 }
 
 /* Returns false where there is no device to speak of. */
@@ -81,7 +91,7 @@ static bool check_devices(const struct session *session, const struct host *host
 	const bool lists_devices = query && query->table->needs == SOURCE_BIT(SOURCE_DEV);
 
 	if (!check_stall(&host->own, READER_SURVEY, caveats) &&
-	    check_store(session, &host->own, SOURCE_DEV, caveats) && !host->devices.count)
+	    check_store(session, &host->own, SOURCE_DEV, true, caveats) && !host->devices.count)
 		add(caveats, lists_devices ? CAVEAT_NOTICE : CAVEAT_INCOMPLETE,
 		    session->options->exclusions.count ?
 			    "no RDMA device is left; drop an --exclude, or load your adapter's "
@@ -90,7 +100,7 @@ static bool check_devices(const struct session *session, const struct host *host
 			    "link add rxe0 type rxe netdev NETDEV");
 	vector_each(device, &host->devices) {
 		if (!query || query_wants_device(query, *device))
-			check_scope(session, *device, READER_DEVICE, needs, caveats);
+			check_scope(session, *device, READER_DEVICE, needs, query, caveats);
 	}
 	return host->devices.count > 0;
 }
@@ -113,9 +123,10 @@ void session_caveats(const struct session *session, uint32_t needs, const struct
 		if (host->trouble && !session_is_replay(session))
 			continue;
 		if (needs & of_devices && !check_devices(session, host, needs, query, caveats))
-			of_host &= ~SOURCE_BIT(SOURCE_THREAD);
-		check_scope(session, &host->own, READER_FILES, of_host, caveats);
-		check_scope(session, &host->own, READER_LOG, of_host, caveats);
+			of_host &= ~(SOURCE_BIT(SOURCE_THREAD) | SOURCE_BIT(SOURCE_PROCESS));
+		check_scope(session, &host->own, READER_FILES, of_host, query, caveats);
+		check_scope(session, &host->own, READER_PROCESSES, of_host, query, caveats);
+		check_scope(session, &host->own, READER_LOG, of_host, query, caveats);
 	}
 }
 

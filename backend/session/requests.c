@@ -148,6 +148,10 @@ enum status session_refresh(struct session *session, source_set needs, const str
 					(struct bytes){});
 	}
 	status = status ?: wait_for_pending(session, error);
+	/* Last, since it is the objects that name the processes. */
+	vector_each(feed, &session->feeds)
+		request_sweep(*feed, &(*feed)->host->own, READER_PROCESSES, needs);
+	status = status ?: wait_for_pending(session, error);
 	forget_pending(session);
 	vector_each(feed, &session->feeds) {
 		if (needs & SOURCE_BIT(SOURCE_LOG))
@@ -187,6 +191,22 @@ static void collect_key(void *context, const struct field *field, enum source so
 		text_add_bytes(&keys[source], &key, sizeof(key));
 }
 
+/* The other end may be on any of this host's devices. */
+static void fetch_far_end(struct session *session, const struct row *qp, struct text *own_keys,
+			  bool awaited)
+{
+	const uint64_t rqpn = attr_number_or(row_attrs(qp), RDMA_NLDEV_ATTR_RES_RQPN, 0);
+	const struct bytes key = { (const char *)&rqpn, rqpn ? sizeof(rqpn) : 0 };
+
+	text_add_bytes(&own_keys[SOURCE_QP], key.data, key.length);
+	vector_each(device, &qp->scope->host->devices) {
+		/* Only where it is being watched: another device's trouble must not hold this one
+		 * up. */
+		if (*device != qp->scope && !awaited)
+			send_fetch(session, *device, SOURCE_QP, key, false);
+	}
+}
+
 static void fetch_around(struct session *session, struct row *row, bool awaited)
 {
 	struct text keys[SOURCE_COUNT] = {};
@@ -195,6 +215,13 @@ static void fetch_around(struct session *session, struct row *row, bool awaited)
 		return;
 	if (!awaited)
 		collect_key(keys, NULL, table_source(row->table), row->key);
+	if (table_source(row->table) < SOURCE_COUNT &&
+	    sources[table_source(row->table)].raw_command)
+		text_add_bytes(&keys[SOURCE_RAW],
+			       &(uint64_t){ raw_key(table_source(row->table), row->key) },
+			       sizeof(uint64_t));
+	if (row->table == &qp_table)
+		fetch_far_end(session, row, keys, awaited);
 	row_visit_links(row, collect_key, keys);
 	source_each(source, ALL_SOURCES) {
 		send_fetch(session, row->scope, source, bytes_of(&keys[source]), awaited);

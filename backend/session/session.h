@@ -82,3 +82,5 @@ void session_take_reply(struct session *session, const struct frame *reply);
 
 /* Whether a query could match anything on that device. */
 bool query_wants_device(const struct query *query, const struct scope *device);
+/* The sources that decide which rows it has, rather than only what they show. */
+source_set query_relies_on(const struct query *query);

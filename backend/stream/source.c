@@ -1,25 +1,36 @@
 #include "stream/source.h"
 
-#define OBJECTS(title, kind, id, by_port) \
-	{ \
-		title, READER_DEVICE, RDMA_NLDEV_CMD_RES_##kind##_GET, RDMA_NLDEV_ATTR_RES_##kind, \
-			RDMA_NLDEV_ATTR_RES_##id, by_port \
-	}
+#define OBJECTS(title, kind, id) \
+	.name = (title), .reader = READER_DEVICE, .command = RDMA_NLDEV_CMD_RES_##kind##_GET, \
+	.list_attr = RDMA_NLDEV_ATTR_RES_##kind, .id_attr = RDMA_NLDEV_ATTR_RES_##id
 
 const struct source_info sources[SOURCE_COUNT] = {
 	[SOURCE_DEV] = { .name = "dev", .reader = READER_SURVEY },
 	[SOURCE_PORT] = { .name = "port", .reader = READER_DEVICE },
-	[SOURCE_QP] = OBJECTS("qp", QP, LQPN, true),
-	[SOURCE_CQ] = OBJECTS("cq", CQ, CQN, false),
-	[SOURCE_MR] = OBJECTS("mr", MR, MRN, false),
-	[SOURCE_PD] = OBJECTS("pd", PD, PDN, false),
-	[SOURCE_CM_ID] = OBJECTS("cm_id", CM_ID, CM_IDN, true),
-	[SOURCE_CTX] = OBJECTS("ctx", CTX, CTXN, false),
-	[SOURCE_SRQ] = OBJECTS("srq", SRQ, SRQN, false),
+	[SOURCE_QP] = { OBJECTS("qp", QP, LQPN), .fetch_needs_port = true,
+			.raw_command = RDMA_NLDEV_CMD_RES_QP_GET_RAW },
+	[SOURCE_CQ] = { OBJECTS("cq", CQ, CQN), .raw_command = RDMA_NLDEV_CMD_RES_CQ_GET_RAW },
+	[SOURCE_MR] = { OBJECTS("mr", MR, MRN), .raw_command = RDMA_NLDEV_CMD_RES_MR_GET_RAW },
+	[SOURCE_PD] = { OBJECTS("pd", PD, PDN) },
+	[SOURCE_CM_ID] = { OBJECTS("cm_id", CM_ID, CM_IDN), .fetch_needs_port = true },
+	[SOURCE_CTX] = { OBJECTS("ctx", CTX, CTXN) },
+	[SOURCE_SRQ] = { OBJECTS("srq", SRQ, SRQN), .raw_command = NLDEV_CMD_RES_SRQ_GET_RAW },
 	[SOURCE_USAGE] = { .name = "object count", .reader = READER_DEVICE },
 	[SOURCE_THREAD] = { .name = "process name", .reader = READER_FILES },
 	[SOURCE_MODULE] = { .name = "debug", .reader = READER_FILES },
 	[SOURCE_SITE] = { .name = "debug site", .reader = READER_FILES },
+	[SOURCE_COUNTER] = { .name = "counter", .reader = READER_DEVICE, .supplementary = true },
+	[SOURCE_GID] = { .name = "gid", .reader = READER_DEVICE, .shortest_period = 5 },
+	[SOURCE_LINK] = { .name = "link rate",
+			  .reader = READER_DEVICE,
+			  .shortest_period = 10,
+			  .supplementary = true },
+	[SOURCE_LIMITS] = { .name = "limit and MTU",
+			    .reader = READER_DEVICE,
+			    .shortest_period = 60,
+			    .supplementary = true },
+	[SOURCE_PROCESS] = { .name = "process", .reader = READER_PROCESSES, .supplementary = true },
+	[SOURCE_RAW] = { .name = "raw context", .reader = READER_DEVICE },
 	[SOURCE_LOG] = { .name = "log", .reader = READER_LOG },
 };
 
@@ -48,4 +59,9 @@ bool source_object_key(enum source source, struct bytes entry, uint64_t *key)
 		*key = management_qp_key(*key,
 					 attr_number_or(entry, RDMA_NLDEV_ATTR_PORT_INDEX, 0));
 	return true;
+}
+
+uint64_t raw_key(enum source source, uint64_t key)
+{
+	return (uint64_t)source << 32 | (uint32_t)key;
 }

@@ -21,6 +21,12 @@ enum source {
 	SOURCE_MODULE,
 	SOURCE_LOG, /* has no entries, only reports */
 	SOURCE_SITE,
+	SOURCE_COUNTER,
+	SOURCE_GID,
+	SOURCE_LINK,
+	SOURCE_LIMITS,
+	SOURCE_PROCESS,
+	SOURCE_RAW, /* only ever fetched */
 	SOURCE_COUNT,
 };
 
@@ -29,7 +35,7 @@ typedef uint32_t source_set;
 #define SOURCE_BIT(source) ((source_set)1 << (source))
 #define ALL_SOURCES (SOURCE_BIT(SOURCE_COUNT) - 1)
 /* Every site of the kernel would be most of a capture, and is no part of a fault. */
-#define CAPTURED_SOURCES (ALL_SOURCES & ~SOURCE_BIT(SOURCE_SITE))
+#define CAPTURED_SOURCES (ALL_SOURCES & ~SOURCE_BIT(SOURCE_SITE) & ~SOURCE_BIT(SOURCE_RAW))
 #define source_each(each, set) \
 	for (enum source each = source_next(set, 0); (each) < SOURCE_COUNT; \
 	     (each) = source_next(set, (each) + 1))
@@ -44,16 +50,20 @@ enum reader {
 	READER_SURVEY,
 	READER_DEVICE, /* one per device */
 	READER_FILES,
+	READER_PROCESSES,
 	READER_LOG,
 };
 
 struct source_info {
 	const char *name;
 	enum reader reader;
+	uint32_t shortest_period; /* in seconds, for what seldom changes and is dear to read */
+	bool supplementary; /* it only adds fields to other tables, which are whole without it */
 	uint16_t command; /* the rest is for restrack objects */
 	uint16_t list_attr;
 	uint16_t id_attr;
 	bool fetch_needs_port;
+	uint16_t raw_command;
 };
 
 extern const struct source_info sources[SOURCE_COUNT];
@@ -63,6 +73,7 @@ source_set sources_read_by(enum reader reader);
 bool source_object_key(enum source source, struct bytes entry, uint64_t *key);
 /* QPs 0 and 1 exist once per port, so their restrack id includes it. */
 uint64_t management_qp_key(uint64_t lqpn, uint64_t port);
+uint64_t raw_key(enum source source, uint64_t key);
 
 /* Attributes newer than the oldest supported headers. */
 enum {
@@ -71,6 +82,7 @@ enum {
 	NLDEV_ATTR_DEV_TYPE,
 	NLDEV_ATTR_PARENT_NAME,
 	NLDEV_ATTR_NAME_ASSIGN_TYPE,
+	NLDEV_CMD_RES_SRQ_GET_RAW = RDMA_NLDEV_CMD_STAT_GET_STATUS + 1,
 };
 
 /* Attributes of the entries that do not come from netlink. Append only. */
@@ -99,4 +111,20 @@ enum entry_attr {
 	ENTRY_FUNCTION,
 	ENTRY_FORMAT,
 	ENTRY_PRESETS,
+	ENTRY_COUNT,
+	ENTRY_GID,
+	ENTRY_INDEX,
+	ENTRY_RATE,
+	ENTRY_LINK_LAYER,
+	ENTRY_MTU,
+	ENTRY_MAX_MTU,
+	ENTRY_MAX_QP,
+	ENTRY_MAX_CQ,
+	ENTRY_MAX_MR,
+	ENTRY_MAX_PD,
+	ENTRY_MAX_SRQ,
+	ENTRY_USER,
+	ENTRY_COMMAND_LINE,
+	ENTRY_PROC_LIMITS,
+	ENTRY_PROC_CGROUP,
 };

@@ -48,10 +48,15 @@ enum field_type {
 	FIELD_NAMES, /* names joined by '|' */
 	FIELD_ADDRESS,
 	FIELD_LINK, /* DEV/PORT */
+	FIELD_TREND, /* a digit for each sample, up to TALLEST_TREND */
 	FIELD_TIME,
 	FIELD_IDS,
 	FIELD_DRIVER,
 	FIELD_TYPE_COUNT,
+};
+
+enum {
+	TALLEST_TREND = 7
 };
 
 struct field;
@@ -82,6 +87,7 @@ struct table {
 	const char *help;
 	const struct field *const *fields; /* ends with NULL */
 	const char *id; /* the field that `show` takes */
+	const char *other_id; /* or this one, if what it is given is no number */
 	const char *order; /* the fields that break ties in any sort */
 	const char *columns;
 	const char *screen_columns; /* if they differ */
@@ -132,3 +138,5 @@ typedef VECTOR(struct driver_field) driver_field_list;
 
 /* In the kernel's order, repeats kept. */
 void row_driver_fields(const struct row *row, driver_field_list *fields, struct arena *scratch);
+/* The hardware's own context, if it has been fetched; else its length is 0. */
+const uint8_t *row_raw_context(const struct row *row, size_t *length);

@@ -38,6 +38,7 @@ size_t utf8_decode(const char *bytes, uint32_t *code_point);
 void text_add_valid_utf8(struct text *text, const char *string);
 /* Also writes as \xNN whatever the locale cannot print, control characters above all. */
 void text_add_printable(struct text *text, const char *string);
+bool string_is_printable(const char *string);
 /* Makes text_add_printable() escape everything outside ASCII. */
 void text_restrict_to_ascii(void);
 /* Terminal cells taken by a printable string. */

@@ -7,6 +7,9 @@
 enum {
 	PORT_GAP = 4,
 	LEAST_WIDTH_FOR_NAMES = 72,
+	LEAST_WIDTH_FOR_TRAFFIC = 80,
+	LEAST_WIDTH_FOR_TRENDS = 100,
+	TREND_CELLS = 8,
 };
 
 const char *row_text(const struct row *row, const char *name, struct arena *arena)
@@ -34,7 +37,7 @@ void header_init(struct header *header)
 {
 	*header = (struct header){};
 	live_listing_set_text(&header->modules, "debug", "all");
-	live_listing_set_text(&header->ports, "port", "sort state");
+	live_listing_set_text(&header->ports, "port", "sort state fields state,tx-packets");
 	live_listing_set_text(&header->devices, "dev", "");
 	live_listing_set_text(&header->failed_qps, "qp", "state=ERR count by ifindex");
 }
@@ -156,8 +159,8 @@ static void add_device_counts(const struct header *header, const struct row *por
 	}
 }
 
-static void describe_port(const struct header *header, const struct row *port,
-			  struct document *cell)
+static void describe_port(const struct header *header, const struct row *port, size_t rows,
+			  size_t width, struct document *cell)
 {
 	const char *state = row_text(port, "state", &cell->arena);
 	const char *netdev = row_text(port, "netdev", &cell->arena);
@@ -168,6 +171,13 @@ static void describe_port(const struct header *header, const struct row *port,
 	document_add_span(cell, strcmp(state, "ACTIVE") == 0 ? STYLE_GOOD : STYLE_ERROR, 0, state);
 	if (*netdev)
 		document_add_span(cell, STYLE_PLAIN, 0, arena_printf(&cell->arena, " %s", netdev));
+	/* With many ports, seeing them all matters more. */
+	if (header->ports.listing.rows.count <= rows && width >= LEAST_WIDTH_FOR_TRAFFIC &&
+	    *port_traffic(port, false, &cell->arena))
+		document_add_span(cell, STYLE_DIM, 0,
+				  arena_printf(&cell->arena, "  %s",
+					       port_traffic(port, width >= LEAST_WIDTH_FOR_TRENDS,
+							    &cell->arena)));
 	/* The counts are the device's, so they go with its first port only. */
 	if (row_number(port, "port") <= 1)
 		add_device_counts(header, port, cell);
@@ -186,7 +196,7 @@ static size_t draw_ports(const struct header *header, struct area area)
 		size_t end;
 
 		document_clear(&cell);
-		describe_port(header, ports->items[index], &cell);
+		describe_port(header, ports->items[index], area.height, area.width, &cell);
 		end = pen.x + line_width(cell.lines.items) +
 		      (last_row && index + 1 < ports->count ? room_for_more : 0);
 		if (pen.x > 1 && end > area.width && last_row) {
@@ -217,7 +227,7 @@ size_t header_draw(struct header *header, struct session *session, struct area a
 		       1;
 }
 
-const char *port_traffic(const struct row *port, struct arena *arena)
+const char *port_traffic(const struct row *port, bool with_trends, struct arena *arena)
 {
 	static const char *const directions[] = { "tx", "rx" };
 	struct text traffic = {};
@@ -225,12 +235,15 @@ const char *port_traffic(const struct row *port, struct arena *arena)
 	array_each(direction, directions) {
 		const char *rate =
 			row_text(port, arena_printf(arena, "%s-packets", *direction), arena);
+		const char *trend =
+			row_text(port, arena_printf(arena, "%s-trend", *direction), arena);
 
 		if (*rate)
-			text_printf(
-				&traffic, "%s%s %5s pkt/s %s", traffic.length ? "  " : "",
-				*direction, rate,
-				row_text(port, arena_printf(arena, "%s-trend", *direction), arena));
+			text_printf(&traffic, "%s%s %5s pkt/s", traffic.length ? "  " : "",
+				    *direction, rate);
+		if (*rate && with_trends)
+			text_printf(&traffic, " %*s%s", TREND_CELLS - (int)string_width(trend), "",
+				    trend);
 	}
 	return text_finish(&traffic, arena);
 }

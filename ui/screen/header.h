@@ -22,4 +22,4 @@ const char *row_text(const struct row *row, const char *name, struct arena *aren
 /* 0 if it is absent. */
 uint64_t row_number(const struct row *row, const char *name);
 /* "tx 2.6k pkt/s ▂▅▇  rx ..." */
-const char *port_traffic(const struct row *port, struct arena *arena);
+const char *port_traffic(const struct row *port, bool with_trends, struct arena *arena);

@@ -141,7 +141,8 @@ static void add_port(const struct overview *overview, struct document *document,
 				 arena_printf(&document->arena, "%s port=%" PRIu64,
 					      listing_of(document, "counter", port),
 					      row_number(port, "port")));
-		document_add_span(document, STYLE_PLAIN, 0, port_traffic(port, &document->arena));
+		document_add_span(document, STYLE_PLAIN, 0,
+				  port_traffic(port, true, &document->arena));
 	}
 	add_errors(overview, document, port);
 }

@@ -7,7 +7,8 @@
 enum {
 	NAME_WIDTH = 22,
 	VALUE_WIDTH = 18,
-	RELATION_WIDTH = 10,
+	RELATION_WIDTH = 12,
+	BYTES_PER_DUMP_LINE = 16,
 	MOST_RELATED_SHOWN = 8,
 	MOST_LOG_LINES_SHOWN = 20,
 };
@@ -73,6 +74,24 @@ static void add_driver_fields(struct document *document, const struct row *row)
 	vector_free(&fields);
 }
 
+static void add_raw_context(struct document *document, const struct row *row)
+{
+	size_t length;
+	const uint8_t *raw = row_raw_context(row, &length);
+	struct text dump = {};
+
+	if (!length)
+		return;
+	add_section(document, "Raw context");
+	for (size_t offset = 0; offset < length; offset++) {
+		if (offset % BYTES_PER_DUMP_LINE == 0)
+			text_printf(&dump, "%s%04zx:", offset ? "\n" : "", offset);
+		text_printf(&dump, offset % sizeof(uint32_t) ? "%02x" : " %02x", raw[offset]);
+	}
+	document_add_text(document, STYLE_PLAIN, 2, dump.bytes);
+	text_free(&dump);
+}
+
 static void add_decoded_fields(struct document *document, const struct log_message *message)
 {
 	if (message->decoded_count)
@@ -109,7 +128,7 @@ static const char *gist_of(struct document *document, const struct row *row)
 		const struct value value =
 			field ? field_value(field, row, &document->arena) : (struct value){};
 
-		if (value.kind)
+		if (value.kind && strcmp(*name, row_table(row)->other_id ?: "") != 0)
 			text_add_item(&gist, " ", format(document, field, value, false));
 	}
 	return text_finish(&gist, &document->arena);
@@ -206,4 +225,5 @@ void document_add_detail(struct document *document, const struct detail *detail,
 		add_relation(document, relation);
 	if (detail->has_log)
 		add_log(document, detail);
+	add_raw_context(document, row);
 }

@@ -210,6 +210,17 @@ void json_print_listing(FILE *stream, const struct listing *listing)
 	fputs("]\n", stream);
 }
 
+static json_object *make_raw_context(const struct row *row)
+{
+	size_t length;
+	const uint8_t *raw = row_raw_context(row, &length);
+
+	text_truncate(&piece, 0);
+	for (size_t offset = 0; offset < length; offset++)
+		text_printf(&piece, "%02x", raw[offset]);
+	return length ? json_object_new_string(piece.bytes) : NULL;
+}
+
 void json_print_detail(FILE *stream, const struct detail *detail)
 {
 	json_object *object = make_row(detail->row);
@@ -227,6 +238,7 @@ void json_print_detail(FILE *stream, const struct detail *detail)
 	}
 	vector_each(line, &detail->log)
 		json_object_array_add(log, make_row(*line));
+	put(object, "raw", make_raw_context(detail->row));
 	put(object, "related", related);
 	put(object, "log", log);
 	print_and_free(stream, object);

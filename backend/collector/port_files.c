@@ -1,0 +1,100 @@
+#include "collector/port_files.h"
+
+#include <errno.h>
+
+#include "base/file.h"
+#include "collector/devices.h"
+
+static const char empty_gid[] = "0000:0000:0000:0000:0000:0000:0000:0000";
+
+/* Returns 0 or an errno. */
+static int put_file(struct text *attrs, uint16_t type, const char *path)
+{
+	struct text contents = {};
+	const int problem = file_read_line(path, &contents);
+
+	if (!problem)
+		attr_put_string(attrs, type, text_string(&contents));
+	text_free(&contents);
+	return problem;
+}
+
+static bool conclude(struct ledger *ledger, int problem, struct error *error)
+{
+	if (problem)
+		error_set(error,
+			  "cannot read its files in /sys/class/infiniband: %s; it may have gone, "
+			  "or sysfs is another namespace's",
+			  strerror(problem));
+	else
+		ledger_forget_unseen(ledger);
+	return !problem;
+}
+
+bool links_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
+{
+	struct arena arena = {};
+	const char *folder = device_folder(worker, &arena);
+	struct text attrs = {};
+	int problem = 0;
+
+	for (uint32_t port = 1; port <= worker->last_port && !problem; port++) {
+		text_truncate(&attrs, 0);
+		problem = put_file(&attrs, ENTRY_LINK_LAYER,
+				   arena_printf(&arena, "%s/ports/%u/link_layer", folder, port));
+		/* A port that is down may have no rate to tell. */
+		put_file(&attrs, ENTRY_RATE,
+			 arena_printf(&arena, "%s/ports/%u/rate", folder, port));
+		if (!problem)
+			ledger_observe(ledger, port, bytes_of(&attrs), clock_monotonic());
+	}
+	text_free(&attrs);
+	arena_free(&arena);
+	return conclude(ledger, problem, error);
+}
+
+/* The table has holes, so every entry is read. Returns 0 or an errno. */
+static int read_gid_table(struct worker *worker, struct ledger *ledger, const char *folder,
+			  uint32_t port)
+{
+	struct arena arena = {};
+	struct text attrs = {};
+	int problem = 0;
+
+	for (uint32_t index = 0; !problem && worker_heartbeat(worker); index++) {
+		arena_reset(&arena);
+		text_truncate(&attrs, 0);
+		problem = put_file(&attrs, ENTRY_GID,
+				   arena_printf(&arena, "%s/gids/%u", folder, index));
+		if (problem == ENOENT && index) {
+			problem = 0;
+			break;
+		}
+		if (problem || strcmp(attr_string(bytes_of(&attrs), ENTRY_GID), empty_gid) == 0)
+			continue;
+		attr_put_number(&attrs, RDMA_NLDEV_ATTR_PORT_INDEX, port);
+		attr_put_number(&attrs, ENTRY_INDEX, index);
+		put_file(&attrs, ENTRY_KIND,
+			 arena_printf(&arena, "%s/gid_attrs/types/%u", folder, index));
+		put_file(&attrs, RDMA_NLDEV_ATTR_NDEV_NAME,
+			 arena_printf(&arena, "%s/gid_attrs/ndevs/%u", folder, index));
+		ledger_observe(ledger, (uint64_t)port << 32 | index, bytes_of(&attrs),
+			       clock_monotonic());
+	}
+	text_free(&attrs);
+	arena_free(&arena);
+	return problem;
+}
+
+bool gids_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
+{
+	struct arena arena = {};
+	const char *folder = device_folder(worker, &arena);
+	int problem = 0;
+
+	for (uint32_t port = 1; port <= worker->last_port && !problem; port++)
+		problem = read_gid_table(worker, ledger,
+					 arena_printf(&arena, "%s/ports/%u", folder, port), port);
+	arena_free(&arena);
+	return conclude(ledger, problem, error);
+}

@@ -1,0 +1,83 @@
+#include "collector/processes.h"
+
+#include <inttypes.h>
+#include <pwd.h>
+#include <stdio.h>
+
+#include "base/file.h"
+#include "collector/threads.h"
+
+enum {
+	LONGEST_COMMAND_LINE = 4096
+};
+
+/* Remembers the last, since a look-up may go to a directory server. */
+static const char *user_name(uid_t uid)
+{
+	static char name[256];
+	static uid_t known = (uid_t)-1;
+	struct passwd *found = NULL;
+	struct passwd entry;
+	char strings[4096];
+
+	if (uid != known) {
+		getpwuid_r(uid, &entry, strings, sizeof(strings), &found);
+		snprintf(name, sizeof(name), "%s", found ? found->pw_name : "");
+		known = uid;
+	}
+	return *name ? name : NULL;
+}
+
+static void put_command_line(struct text *attrs, uint64_t pid)
+{
+	struct text words = {};
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%" PRIu64 "/cmdline", pid);
+	file_read(path, LONGEST_COMMAND_LINE, &words);
+	text_truncate(&words, LONGEST_COMMAND_LINE);
+	if (words.length)
+		attr_put(attrs, ENTRY_COMMAND_LINE, bytes_of(&words));
+	text_free(&words);
+}
+
+static void observe(struct ledger *ledger, uint64_t pid)
+{
+	struct text attrs = {};
+	struct text lines = {};
+	const char *uid;
+
+	if (proc_read_lines(pid, "status",
+			    (const char *const[]){ "Uid:", "VmPin:", "CapEff:", NULL }, &lines)) {
+		attr_put_string(&attrs, ENTRY_PROC_STATUS, text_string(&lines));
+		uid = strstr(text_string(&lines), "Uid:");
+		if (uid)
+			attr_put_string(&attrs, ENTRY_USER,
+					user_name((uid_t)strtoul(uid + strlen("Uid:"), NULL, 10)));
+		if (proc_read_lines(pid, "limits",
+				    (const char *const[]){ "Max locked memory", NULL }, &lines))
+			attr_put_string(&attrs, ENTRY_PROC_LIMITS, text_string(&lines));
+		if (proc_read_lines(pid, "cgroup", (const char *const[]){ "", NULL }, &lines))
+			attr_put_string(&attrs, ENTRY_PROC_CGROUP, text_string(&lines));
+		put_command_line(&attrs, pid);
+		ledger_observe(ledger, pid, bytes_of(&attrs), clock_monotonic());
+	}
+	text_free(&lines);
+	text_free(&attrs);
+}
+
+bool processes_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
+{
+	key_list pids = {};
+
+	if (!proc_is_ours(error))
+		return false;
+	threads_list_processes(&pids);
+	vector_each(pid, &pids) {
+		if (!ledger_saw(ledger, *pid) && worker_heartbeat(worker))
+			observe(ledger, *pid);
+	}
+	vector_free(&pids);
+	ledger_forget_unseen(ledger);
+	return true;
+}

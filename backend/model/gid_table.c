@@ -1,0 +1,60 @@
+#include <arpa/inet.h>
+
+#include "model/tables.h"
+
+static bool parse_gid(const struct row *row, struct in6_addr *gid)
+{
+	return inet_pton(AF_INET6, attr_string(row_attrs(row), ENTRY_GID) ?: "", gid) == 1;
+}
+
+static bool is_ipv4(const struct in6_addr *gid)
+{
+	return memcmp(gid, "\0\0\0\0\0\0\0\0\0\0\xff\xff", 12) == 0;
+}
+
+static struct value get_address(const struct field *field, const struct row *row,
+				struct arena *scratch)
+{
+	char *text = arena_allocate(scratch, INET6_ADDRSTRLEN);
+	struct in6_addr gid;
+
+	if (!parse_gid(row, &gid))
+		return (struct value){};
+	return text_value(is_ipv4(&gid) ?
+				  inet_ntop(AF_INET, &gid.s6_addr[12], text, INET6_ADDRSTRLEN) :
+				  inet_ntop(AF_INET6, &gid, text, INET6_ADDRSTRLEN));
+}
+
+static struct value get_link_local(const struct field *field, const struct row *row,
+				   struct arena *scratch)
+{
+	struct in6_addr gid;
+
+	if (!parse_gid(row, &gid))
+		return (struct value){};
+	return number_value(is_ipv4(&gid) ?
+				    gid.s6_addr[12] == 169 && gid.s6_addr[13] == 254 :
+				    gid.s6_addr[0] == 0xfe && (gid.s6_addr[1] & 0xc0) == 0x80);
+}
+
+const struct table gid_table = {
+	.name = "gid",
+	.title = "GIDs",
+	.help = "The entries of each port's GID table that are in use",
+	.needs = SOURCE_BIT(SOURCE_GID),
+	.id = "index",
+	.order = "host,ifname,port,index",
+	.columns = "link,index,address,type,netdev,gid",
+	.fields = FIELDS(
+		&host_field, &ifindex_field, &ifname_field, &port_field, &link_field,
+		FIELD("index", "Its place in the table, as NCCL_IB_GID_INDEX takes it",
+		      .type = FIELD_ID, .attr = ENTRY_INDEX),
+		FIELD("gid", "The GID in full", .type = FIELD_TEXT, .attr = ENTRY_GID),
+		FIELD("address", "The same as an IPv4 or short IPv6 address", .type = FIELD_TEXT,
+		      .get = get_address),
+		FIELD("type", "IB/RoCE v1 or RoCE v2", .type = FIELD_TEXT, .attr = ENTRY_KIND),
+		FIELD("netdev", "The interface that it belongs to", .type = FIELD_TEXT,
+		      .attr = RDMA_NLDEV_ATTR_NDEV_NAME),
+		FIELD("link-local", "Whether no router will forward it", .type = FIELD_BOOL,
+		      .get = get_link_local)),
+};

@@ -1,0 +1,147 @@
+#include "model/owners.h"
+
+#include "model/joins.h"
+#include "model/tables.h"
+
+static const nanoseconds sample_spacing = 10 * SECOND;
+
+/* Apart from any pid. 0 is for objects whose creator is not known. */
+static const uint64_t module_key_bit = UINT64_C(1) << 63;
+
+static void describe(struct row *owner, const struct row *object, const char *module, uint64_t pid)
+{
+	struct text attrs = {};
+
+	attr_put_string(&attrs, RDMA_NLDEV_ATTR_RES_KERN_NAME, module);
+	if (pid) {
+		attr_put_number(&attrs, RDMA_NLDEV_ATTR_RES_PID, pid);
+		attr_put_string(&attrs, ENTRY_PROCESS_NAME,
+				attr_string(row_attrs(object->thread), ENTRY_PROCESS_NAME));
+	}
+	free(owner->attrs);
+	owner->attrs = blob_make(bytes_of(&attrs));
+	text_free(&attrs);
+}
+
+struct row *owner_of(const struct row *object)
+{
+	const struct row *creator = object_creator(object);
+	const char *module = attr_string(row_attrs(creator), RDMA_NLDEV_ATTR_RES_KERN_NAME);
+	struct host *host = object->scope->host;
+	uint64_t pid = 0;
+	struct row *owner;
+	uint64_t key;
+
+	row_pid(creator, &pid);
+	key = module ? hash_string(module) | module_key_bit : pid;
+	owner = map_get(&host->owners, key);
+	if (!owner) {
+		owner = row_make(&proc_table, &host->own, (struct bytes){});
+		owner->key = key;
+		owner->history = allocate(sizeof(struct holdings));
+		owner->born = host->owners_version ? host->now : 0;
+		map_put(&host->owners, key, owner);
+	}
+	/* Once a count, since a process may rename itself. */
+	if (owner->sweep != host->owner_round + 1)
+		describe(owner, creator, module, pid);
+	owner->sweep = host->owner_round + 1;
+	return owner;
+}
+
+static bool has_every_table(const struct host *host)
+{
+	bool whole = true;
+
+	vector_each(device, &host->devices) {
+		source_each(source, OBJECT_SOURCES)
+			whole &= (*device)->stores[source].result != PHASE_NEVER;
+	}
+	return whole;
+}
+
+static void count_store(const struct store *store, enum source source)
+{
+	map_each(slot, &store->rows) {
+		struct holdings *holdings = owner_of(slot->value)->history;
+
+		holdings->counts[source]++;
+		holdings->total++;
+		holdings->registered +=
+			attr_number_or(row_attrs(slot->value), RDMA_NLDEV_ATTR_RES_MRLEN, 0);
+	}
+}
+
+static void drop_empty_owners(struct host *host)
+{
+	VECTOR(uint64_t) empty = {};
+
+	map_each(slot, &host->owners) {
+		if (!((struct holdings *)((struct row *)slot->value)->history)->total)
+			vector_push(&empty, slot->key);
+	}
+	vector_each(key, &empty) {
+		struct row *owner = map_remove(&host->owners, *key);
+
+		owner->gone = host->now;
+		row_release(owner);
+	}
+	vector_free(&empty);
+}
+
+void owners_count(struct host *host)
+{
+	const bool whole = has_every_table(host);
+	uint64_t version = 1;
+
+	source_each(source, OBJECT_SOURCES | SOURCE_BIT(SOURCE_THREAD))
+		version += host->model->versions[source];
+	if (whole && version == host->owners_version)
+		return;
+	host->owner_round++;
+	map_each(slot, &host->owners) {
+		struct holdings *holdings = ((struct row *)slot->value)->history;
+
+		memset(holdings->counts, 0, sizeof(holdings->counts));
+		holdings->total = 0;
+		holdings->registered = 0;
+	}
+	vector_each(device, &host->devices) {
+		source_each(source, OBJECT_SOURCES)
+			count_store(&(*device)->stores[source], source);
+	}
+	drop_empty_owners(host);
+	map_each(slot, &host->owners)
+		((struct holdings *)((struct row *)slot->value)->history)->counted = whole;
+	host->owners_version = whole ? version : 0;
+}
+
+void owners_sample(struct host *host)
+{
+	if (!has_every_table(host))
+		return;
+	owners_count(host);
+	map_each(slot, &host->owners) {
+		struct holdings *holdings = ((struct row *)slot->value)->history;
+		size_t *count = &holdings->sample_count;
+
+		/* After a time in which nobody looked, the old samples would stretch the minute. */
+		if (*count && host->now - holdings->samples[*count - 1].time >
+				      GROWTH_SAMPLES * sample_spacing)
+			*count = 0;
+		if (*count && host->now - holdings->samples[*count - 1].time < sample_spacing)
+			continue;
+		if (*count == GROWTH_SAMPLES)
+			memmove(holdings->samples, holdings->samples + 1,
+				--*count * sizeof(*holdings->samples));
+		holdings->samples[*count].time = host->now;
+		holdings->samples[(*count)++].total = holdings->total;
+	}
+}
+
+void owners_free(struct host *host)
+{
+	map_each(slot, &host->owners)
+		row_release(slot->value);
+	map_free(&host->owners);
+}
