@@ -57,13 +57,14 @@ static const struct driver_rule mr_rules[] = {
 	{ "idx", .decode = decode_stag },
 	{ "valid", .cases = { "Not valid: the adapter's table has no such entry",
 			      "Valid: the adapter's table has this entry" } },
-	{ "key", "The STag's low byte as allocated; fast registration may have changed it" },
+	{ "key",
+	  .help = "The STag's low byte as allocated; fast registration may have changed it" },
 	{ "state", .cases = { "Not registered, or invalidated: any access fails", "Registered" } },
-	{ "pdid", "The adapter's number for the PD, which is not its pdn" },
-	{ "perm", "Permissions", "t4_mr_perm" },
+	{ "pdid", .help = "The adapter's number for the PD, which is not its pdn" },
+	{ "perm", .help = "Permissions", .names = "t4_mr_perm" },
 	{ "ps", .decode = decode_page_size },
 	{ "len", .decode = decode_length },
-	{ "pbl_addr", "It has no page list, or the first in the adapter's pool",
+	{ "pbl_addr", .help = "It has no page list, or the first in the adapter's pool",
 	  .decode = decode_page_list },
 	{},
 };
@@ -77,41 +78,42 @@ static void decode_flush_index(struct text *meaning, const struct driver_field *
 
 /* clang-format off */
 #define REQUEST_RULES(which) \
-	{ "idx", "SQ slot of the " which " pending request", .optional = REQUEST_FIELDS }, \
-	{ "opcode", "Its operation", "t4_opcode" }, \
+	{ "idx", .help = "SQ slot of the " which " pending request", \
+	  .optional = REQUEST_FIELDS }, \
+	{ "opcode", .help = "Its operation", .names = "t4_opcode" }, \
 	{ "complete", .cases = { "No completion is held for it", \
 				 "It has completed, out of order" } }, \
-	{ "cqe_status", "Its status", "t4_status", .optional = 1 }, \
+	{ "cqe_status", .help = "Its status", .names = "t4_status", .optional = 1 }, \
 	{ "signaled", .cases = { "It asks for no completion", "It asks for a completion" } }, \
 	{ "flushed", .cases = { "It is not in the software CQ", \
 				"It has been moved to the software CQ" } }
 /* clang-format on */
 
 static const struct driver_rule qp_rules[] = {
-	{ "sqid", "SQ: its id, which is the QP's number" },
+	{ "sqid", .help = "SQ: its id, which is the QP's number" },
 	{ "flushed", .cases = { "The QP has not been flushed",
 				"The QP has been flushed: it failed or was closed" } },
-	{ "memsize", "SQ: bytes of memory" },
-	{ "cidx", "SQ: the slot of the next request to complete" },
-	{ "pidx", "SQ: the slot of the next request to be posted" },
-	{ "wq_pidx", "SQ: the posting position in the hardware's ring, in 64-byte units" },
-	{ "flush_cidx", "SQ: the slot of the next request to move to the software CQ",
+	{ "memsize", .help = "SQ: bytes of memory" },
+	{ "cidx", .help = "SQ: the slot of the next request to complete" },
+	{ "pidx", .help = "SQ: the slot of the next request to be posted" },
+	{ "wq_pidx", .help = "SQ: the posting position in the hardware's ring, in 64-byte units" },
+	{ "flush_cidx", .help = "SQ: the slot of the next request to move to the software CQ",
 	  .decode = decode_flush_index },
-	{ "in_use", "SQ: requests pending" },
-	{ "size", "SQ: slots" },
-	{ "flags", "SQ flags", "t4_sq_flags" },
+	{ "in_use", .help = "SQ: requests pending" },
+	{ "size", .help = "SQ: slots" },
+	{ "flags", .help = "SQ flags", .names = "t4_sq_flags" },
 	REQUEST_RULES("oldest"),
 	REQUEST_RULES("newest"),
-	{ "rqid", "RQ: its id; 0 if the QP uses an SRQ" },
-	{ "memsize", "RQ: bytes of memory" },
-	{ "cidx", "RQ: the slot of the next receive to complete" },
-	{ "pidx", "RQ: the slot of the next receive to be posted" },
-	{ "wq_pidx", "RQ: the posting position in the hardware's ring, in 64-byte units" },
-	{ "msn", "RQ: the sequence number expected of the next message" },
-	{ "rqt_hwaddr", "RQ: the address of its table in the adapter's memory" },
-	{ "rqt_size", "RQ: entries in that table" },
-	{ "in_use", "RQ: receives posted" },
-	{ "size", "RQ: slots" },
+	{ "rqid", .help = "RQ: its id; 0 if the QP uses an SRQ" },
+	{ "memsize", .help = "RQ: bytes of memory" },
+	{ "cidx", .help = "RQ: the slot of the next receive to complete" },
+	{ "pidx", .help = "RQ: the slot of the next receive to be posted" },
+	{ "wq_pidx", .help = "RQ: the posting position in the hardware's ring, in 64-byte units" },
+	{ "msn", .help = "RQ: the sequence number expected of the next message" },
+	{ "rqt_hwaddr", .help = "RQ: the address of its table in the adapter's memory" },
+	{ "rqt_size", .help = "RQ: entries in that table" },
+	{ "in_use", .help = "RQ: receives posted" },
+	{ "size", .help = "RQ: slots" },
 	{},
 };
 
@@ -142,7 +144,7 @@ static uint64_t generation(uint64_t bits_type_ts)
 	return bits(bits_type_ts, 63, 1);
 }
 
-/* The slot to be polled next comes last, and holds an old entry until its generation is the CQ's.
+/* The next slot to poll comes last, and holds an old entry until its generation is the CQ's.
  */
 static void decode_next_header(struct text *meaning, const struct driver_field *field,
 			       const driver_field_list *fields)
@@ -167,58 +169,59 @@ static void decode_stamp(struct text *meaning, const struct driver_field *field,
 /* clang-format off */
 #define CQE_RULES(header_decoder) \
 	{ "header", .decode = (header_decoder) }, \
-	{ "len", "Its length in bytes" }, \
-	{ "wrid_hi", "Its STag, where the operation has one" }, \
-	{ "wrid_low", "Its message sequence number (RQ), or its request's slot, in host order (SQ)" }, \
+	{ "len", .help = "Its length in bytes" }, \
+	{ "wrid_hi", .help = "Its STag, where the operation has one" }, \
+	{ "wrid_low", .help = "RQ: its message's sequence number; SQ: holds its request's slot" }, \
 	{ "bits_type_ts", .decode = decode_stamp }
 /* clang-format on */
 
 static const struct driver_rule cq_rules[] = {
-	{ "cqid", "The adapter's number for the CQ, which is not its cqn" },
-	{ "memsize", "Bytes of memory" },
-	{ "size", "Slots" },
-	{ "cidx", "The hardware queue's next slot to poll" },
-	{ "cidx_inc", "Entries polled that the adapter has not been told of" },
-	{ "sw_cidx", "The software queue's next slot to poll" },
-	{ "sw_pidx", "The software queue's next slot to fill" },
-	{ "sw_in_use", "Entries in the software queue: flushed or reordered completions" },
-	{ "vector", "Completion vector" },
-	{ "gen", "The generation that marks an entry as new" },
+	{ "cqid", .help = "The adapter's number for the CQ, which is not its cqn" },
+	{ "memsize", .help = "Bytes of memory" },
+	{ "size", .help = "Slots" },
+	{ "cidx", .help = "The hardware queue's next slot to poll" },
+	{ "cidx_inc", .help = "Entries polled that the adapter has not been told of" },
+	{ "sw_cidx", .help = "The software queue's next slot to poll" },
+	{ "sw_pidx", .help = "The software queue's next slot to fill" },
+	{ "sw_in_use", .help = "Entries in the software queue: flushed or reordered completions" },
+	{ "vector", .help = "Completion vector" },
+	{ "gen", .help = "The generation that marks an entry as new" },
 	{ "error", .cases = { "No overflow", "The CQ has overflowed, and yields nothing more" } },
-	{ "bits_type_ts", "Copy from the entry last polled, kept to detect an overflow" },
-	{ "flags", "Flags", "t4_cq_flags" },
-	{ "swcq_idx", "Slot of the software queue's oldest entry", .optional = CQE_FIELDS },
+	{ "bits_type_ts", .help = "Copy from the entry last polled, kept to detect an overflow" },
+	{ "flags", .help = "Flags", .names = "t4_cq_flags" },
+	{ "swcq_idx", .help = "Slot of the software queue's oldest entry", .optional = CQE_FIELDS },
 	CQE_RULES(decode_header),
-	{ "swcq_idx", "Slot of the software queue's newest entry", .optional = CQE_FIELDS },
+	{ "swcq_idx", .help = "Slot of the software queue's newest entry", .optional = CQE_FIELDS },
 	CQE_RULES(decode_header),
-	{ "hwcq_idx", "The hardware queue's slot last polled" },
+	{ "hwcq_idx", .help = "The hardware queue's slot last polled" },
 	CQE_RULES(decode_header),
-	{ "hwcq_idx", "The hardware queue's next slot to poll" },
+	{ "hwcq_idx", .help = "The hardware queue's next slot to poll" },
 	CQE_RULES(decode_next_header),
 	{},
 };
 
 /* clang-format off */
 #define ENDPOINT_RULES \
-	{ "state", "State", "t4_ep_state" }, \
-	{ "flags", "Flags", "t4_ep_flags" }, \
-	{ "history", "Has seen", "t4_ep_history" }
+	{ "state", .help = "State", .names = "t4_ep_state" }, \
+	{ "flags", .help = "Flags", .names = "t4_ep_flags" }, \
+	{ "history", .help = "Has seen", .names = "t4_ep_history" }
 /* clang-format on */
 
 static const struct driver_rule listener_rules[] = {
 	ENDPOINT_RULES,
-	{ "stid", "The adapter's id for the listener" },
-	{ "backlog", "The backlog that the listener asked for" },
+	{ "stid", .help = "The adapter's id for the listener" },
+	{ "backlog", .help = "The backlog that the listener asked for" },
 	{},
 };
 
 static const struct driver_rule connection_rules[] = {
 	ENDPOINT_RULES,
-	{ "hwtid", "The adapter's id for the TCP connection: the tid in the driver's log lines" },
-	{ "ord", "Most RDMA reads outstanding to the peer" },
-	{ "ird", "Most RDMA reads outstanding from the peer" },
-	{ "emss", "Effective TCP segment size in bytes" },
-	{ "atid", "The adapter's id for the attempt to connect: this is the active end",
+	{ "hwtid",
+	  .help = "The adapter's id for the TCP connection: the tid in the driver's log lines" },
+	{ "ord", .help = "Most RDMA reads outstanding to the peer" },
+	{ "ird", .help = "Most RDMA reads outstanding from the peer" },
+	{ "emss", .help = "Effective TCP segment size in bytes" },
+	{ "atid", .help = "The adapter's id for the attempt to connect: this is the active end",
 	  .optional = 1 },
 	{},
 };

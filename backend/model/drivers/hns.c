@@ -36,34 +36,35 @@ static void decode_buffer_page(struct text *meaning, const struct driver_field *
 }
 
 static const struct driver_rule cq_rules[] = {
-	{ "cq_depth", "Entries in the queue" },
-	{ "cons_index", "Completions polled by the kernel; a process keeps its own count" },
-	{ "cqe_size", "Bytes in an entry" },
-	{ "arm_sn", "Arming sequence number, which each completion event advances" },
+	{ "cq_depth", .help = "Entries in the queue" },
+	{ "cons_index", .help = "Completions polled by the kernel; a process keeps its own count" },
+	{ "cqe_size", .help = "Bytes in an entry" },
+	{ "arm_sn", .help = "Arming sequence number, which each completion event advances" },
 	{},
 };
 
 static const struct driver_rule qp_rules[] = {
-	{ "sq_wqe_cnt", "Entries in the send queue" },
-	{ "sq_max_gs", "Most gather elements in a send" },
-	{ "rq_wqe_cnt", "Entries in the receive queue" },
-	{ "rq_max_gs", "Most scatter elements in a receive" },
-	{ "ext_sge_sge_cnt", "Room for gather elements that do not fit in their send entry" },
+	{ "sq_wqe_cnt", .help = "Entries in the send queue" },
+	{ "sq_max_gs", .help = "Most gather elements in a send" },
+	{ "rq_wqe_cnt", .help = "Entries in the receive queue" },
+	{ "rq_max_gs", .help = "Most scatter elements in a receive" },
+	{ "ext_sge_sge_cnt",
+	  .help = "Room for gather elements that do not fit in their send entry" },
 	{},
 };
 
 static const struct driver_rule mr_rules[] = {
-	{ "pbl_hop_num", "Levels in the page table", .decode = decode_hops },
+	{ "pbl_hop_num", .help = "Levels in the page table", .decode = decode_hops },
 	{ "ba_pg_shift", .decode = decode_table_page },
 	{ "buf_pg_shift", .decode = decode_buffer_page },
 	{},
 };
 
 static const struct driver_rule srq_rules[] = {
-	{ "srqn", "The adapter's number for the SRQ, which is not its restrack id" },
-	{ "wqe_cnt", "Entries in the queue" },
-	{ "max_gs", "Most scatter elements in a receive" },
-	{ "xrcdn", "Its XRC domain; 0 if it is not an XRC SRQ" },
+	{ "srqn", .help = "The adapter's number for the SRQ, which is not its restrack id" },
+	{ "wqe_cnt", .help = "Entries in the queue" },
+	{ "max_gs", .help = "Most scatter elements in a receive" },
+	{ "xrcdn", .help = "Its XRC domain; 0 if it is not an XRC SRQ" },
 	{},
 };
 
