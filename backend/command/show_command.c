@@ -1,5 +1,6 @@
 #include "command/commands.h"
 #include "command/query.h"
+#include "model/joins.h"
 #include "model/tables.h"
 
 enum {
@@ -47,6 +48,8 @@ static enum status ask_by_id(const struct call *call, const struct query *query,
 
 static enum status explain_ambiguity(const struct call *call, const struct listing *found)
 {
+	/* What tells apart the rows that no device does. */
+	static const char *const telling[] = { "pid", "kind", "set" };
 	const struct table *table = found->table;
 	struct text candidates = {};
 	struct arena scratch = {};
@@ -65,6 +68,18 @@ static enum status explain_ambiguity(const struct call *call, const struct listi
 		if (has_port)
 			text_printf(&candidates, " link=%s",
 				    field_value(&link_field, row, &scratch).text);
+		array_each(name, telling) {
+			const struct field *field = table_field(table, *name);
+			const struct value value =
+				field && (table->gather || table == &counter_table) ?
+					field_value(field, row, &scratch) :
+					(struct value){};
+
+			if (value.kind) {
+				text_printf(&candidates, " %s=", *name);
+				text_add_value(&candidates, field, value, false);
+			}
+		}
 	}
 	error_set(call->error, "%s %s is ambiguous; add the filter of the one that you mean:%s",
 		  table->name, call->arguments.items[1], text_string(&candidates));
@@ -73,7 +88,7 @@ static enum status explain_ambiguity(const struct call *call, const struct listi
 	return STATUS_USAGE;
 }
 
-static enum status show_row(const struct call *call, struct row *row)
+static enum status show_row(const struct call *call, const struct query *query, struct row *row)
 {
 	const source_set needs = detail_needs(row);
 	const char *filter = row->scope->name ? "ifname" : NULL;
@@ -87,10 +102,15 @@ static enum status show_row(const struct call *call, struct row *row)
 		&device, row->table,
 		(struct words){ (const char *const[]){ filter, row->scope->name }, filter ? 2 : 0 },
 		call->error);
-	session_fetch_links(call->session, row);
+	session_fetch_links(call->session, row, query);
 	fetched = await_fetches(call);
 	status = session_refresh(call->session, needs | SOURCE_BIT(SOURCE_LOG), &device,
 				 call->error);
+	/* Its peer may be on another device, and only cm_ids prove that. */
+	if (!status && row->table == &qp_table && qp_cm_id(row) &&
+	    row->scope->host->devices.count > 1)
+		status = session_refresh(call->session, SOURCE_BIT(SOURCE_CM_ID), query,
+					 call->error);
 	if (!status) {
 		detail_make(&detail, row);
 		call->frontend->detail(call->frontend->context, &detail);
@@ -126,7 +146,7 @@ static enum status find_and_show(const struct call *call, const struct query *qu
 	if (query_check_effort(query, call->error))
 		status = STATUS_USAGE;
 	else if (found.rows.count == 1)
-		status = show_row(call, found.rows.items[0]);
+		status = show_row(call, query, found.rows.items[0]);
 	else if (found.rows.count)
 		status = explain_ambiguity(call, &found);
 	else if (!session_is_whole(call->session, was_fetched ? SOURCE_BIT(SOURCE_DEV) : needs,

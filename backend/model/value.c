@@ -121,7 +121,7 @@ static void add_sparkline(struct text *text, const char *heights)
 {
 	static const char *const bars[2][TALLEST_TREND + 1] = {
 		{ "_", ".", ".", "-", "-", "=", "=", "#" },
-		{ "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
+		{ "▁", "▂", "▃", "▄", "▅", "▆", "▇", "▇" },
 	};
 	const bool has_blocks = string_is_printable(bars[1][0]);
 

@@ -193,21 +193,20 @@ static void collect_key(void *context, const struct field *field, enum source so
 
 /* The other end may be on any of this host's devices. */
 static void fetch_far_end(struct session *session, const struct row *qp, struct text *own_keys,
-			  bool awaited)
+			  const struct query *awaited)
 {
 	const uint64_t rqpn = attr_number_or(row_attrs(qp), RDMA_NLDEV_ATTR_RES_RQPN, 0);
 	const struct bytes key = { (const char *)&rqpn, rqpn ? sizeof(rqpn) : 0 };
 
 	text_add_bytes(&own_keys[SOURCE_QP], key.data, key.length);
 	vector_each(device, &qp->scope->host->devices) {
-		/* Only where it is being watched: another device's trouble must not hold this one
-		 * up. */
-		if (*device != qp->scope && !awaited)
-			send_fetch(session, *device, SOURCE_QP, key, false);
+		if (*device != qp->scope && (!awaited || query_wants_device(awaited, *device)))
+			send_fetch(session, *device, SOURCE_QP, key, awaited);
 	}
 }
 
-static void fetch_around(struct session *session, struct row *row, bool awaited)
+/* With a query, someone is waiting for the answers. */
+static void fetch_around(struct session *session, struct row *row, const struct query *awaited)
 {
 	struct text keys[SOURCE_COUNT] = {};
 
@@ -229,14 +228,14 @@ static void fetch_around(struct session *session, struct row *row, bool awaited)
 	}
 }
 
-void session_fetch_links(struct session *session, struct row *row)
+void session_fetch_links(struct session *session, struct row *row, const struct query *query)
 {
-	fetch_around(session, row, true);
+	fetch_around(session, row, query);
 }
 
 void session_refresh_object(struct session *session, struct row *row)
 {
-	fetch_around(session, row, false);
+	fetch_around(session, row, NULL);
 }
 
 static bool is_swept_slowly(const struct session *session, const struct store *store)

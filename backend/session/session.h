@@ -71,8 +71,8 @@ enum status session_refresh(struct session *session, source_set needs, const str
 /* Asks for objects by id; session_await() then waits for all that was asked. */
 void session_fetch(struct session *session, struct scope *device, enum source source,
 		   struct bytes keys);
-/* Likewise for the objects that a row points to. */
-void session_fetch_links(struct session *session, struct row *row);
+/* Likewise for the objects that a row points to, on the devices that the query allows. */
+void session_fetch_links(struct session *session, struct row *row, const struct query *query);
 /* Fails with the first request that was refused, or that a stuck device never answered. */
 enum status session_await(struct session *session, struct error *error);
 /* Sends a request to every live host and gathers their words, one line each. */

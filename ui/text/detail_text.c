@@ -119,8 +119,9 @@ static const char *title_of(struct document *document, const struct row *row)
 /* A few fields that tell one related row from the next. */
 static const char *gist_of(struct document *document, const struct row *row)
 {
-	static const char *const telling[] = { "type", "state",	 "mrlen", "cqe",
-					       "peer", "netdev", "owner" };
+	static const char *const telling[] = {
+		"type", "state", "mrlen", "peer", "netdev", "owner"
+	};
 	struct text gist = {};
 
 	array_each(name, telling) {

@@ -1,0 +1,69 @@
+"""Processes, links between objects, ports and counters, against the guest's own files."""
+
+import re
+
+from lab import program
+from lab.devices import second_device
+from lab.polling import eventually
+
+PORT = "/sys/class/infiniband/rxe0/ports/1"
+
+
+def related(shown, relation):
+    return [item for item in shown["related"] if item["relation"] == relation]
+
+
+def test_a_process_has_one_row_with_its_threads_and_its_own_limit(guest):
+    hold = "workload hold --name held --qps 4 --mrs 3 --size 65536 --thread"
+    with guest.background(f"ulimit -l 4096; exec {hold}", user="nobody") as job:
+        held = job.json()
+        [row], shown, qp = program.answers(guest, "proc owner=held", f"show proc {held['pid']}",
+                                           f"show qp {held['qps'][0]}")
+        status = guest.output(["cat", f"/proc/{held['pid']}/status"])
+    pinned = 1024 * int(re.search(r"VmPin:\s+(\d+)", status)[1])
+    assert held["tid"] != held["pid"] == row["pid"]
+    assert (row["qp"], row["mr"], row["registered"]) == (4, 3, 3 * 65536)
+    assert (row["user"], row["cmdline"], row["ipc-lock"]) == ("nobody", hold, False)
+    assert (row["pinned"], row["memlock"]) == (pinned, 4 << 20)
+    assert row["memlock-percent"] == 100 * pinned // (4 << 20)
+    assert [item["lqpn"] for item in related(shown, "owns") if item["table"] == "qp"] == held["qps"]
+    assert [item["pid"] for item in related(qp, "owned by")] == [held["pid"]]
+    assert [item["lqpn"] for item in related(qp, "likely peer")] == [qp["rqpn"]]
+    assert "cq" not in {item["table"] for item in qp["related"]}
+
+
+def test_a_peer_on_another_device_is_proved_by_its_cm_id(guest):
+    with second_device(guest), guest.background(["lab-rping", "7174", "192.0.2.2"]) as job:
+        ends = job.json()
+        [[client], [server]] = program.answers(guest, f"qp pid={ends['client']}",
+                                               f"qp pid={ends['server']}")
+        [shown] = program.answers(guest, f"show qp {client['lqpn']} pid={ends['client']}")
+    assert [(item["ifname"], item["lqpn"]) for item in related(shown, "peer")] == [
+        (server["ifname"], server["lqpn"])]
+
+
+def test_limits_rates_and_gids_are_the_kernels_and_no_context_stays_open(guest):
+    [dev], [port], gids, contexts = program.answers(guest, "dev", "port", "gid", "ctx")
+    verbs = guest.output(["ibv_devinfo", "-v"])
+    for limit in ("max_qp", "max_cq", "max_mr", "max_pd", "max_srq"):
+        assert dev[limit] == int(re.search(rf"{limit}:\s+(\d+)", verbs)[1])
+    assert port["mtu"] == int(re.search(r"active_mtu:\s+(\d+)", verbs)[1])
+    assert port["rate"] == guest.output(["cat", f"{PORT}/rate"]).strip()
+    [routable] = [gid for gid in gids if not gid["link-local"]]
+    assert (routable["address"], routable["type"], routable["netdev"]) == (
+        "192.0.2.1", "RoCE v2", "lab0")
+    assert routable["gid"] == guest.output(["cat", f"{PORT}/gids/{routable['index']}"]).strip()
+    assert contexts == []
+
+
+def test_traffic_has_a_rate_and_a_rising_error_comes_first(guest):
+    with guest.background(["workload", "traffic"]) as traffic, program.screen(guest) as terminal:
+        traffic.json()
+        terminal.type(":counter")
+        terminal.keys("Enter")
+        terminal.wait_for(r"sent_pkts +\d+ +packets +[1-9][\d.k]* +[▁-▇]")
+        terminal.wait_for(r"tx +[1-9][\d.k]* pkt/s")
+        guest.run(["workload", "fault", "retry", "--for", "0"])
+        terminal.wait_for(r"MEANING.*\n!.rxe0/1 +(completer_retry|retry_exceeded)_err")
+    eventually(lambda: program.answers(guest, "counter name=retry_exceeded_err fields value")[0][0][
+        "value"] == int(guest.output(["cat", f"{PORT}/hw_counters/retry_exceeded_err"])))
