@@ -17,8 +17,12 @@
 #include "collector/verbs.h"
 
 enum {
-	/* Scheduled sweeps take at most one part in this many of a thread's wall time. */
-	DUTY_CYCLE = 20,
+	/*
+	 * Scheduled sweeps take at most 5% of a thread's wall time: one part in 25 for the sources
+	 * that keep to the interval, and one in 300 for each of the three that seldom change.
+	 */
+	DUTY_CYCLE = 25,
+	SELDOM_DUTY_CYCLE = 300,
 	MOST_BACKOFF_DOUBLINGS = 5,
 };
 
@@ -59,9 +63,13 @@ static nanoseconds period_of(const struct worker *worker, enum source source)
 	nanoseconds budgeted;
 
 	source_each(other, worker->watched)
-		roots += sqrt(typical_cost(&worker->schedules[other]));
+		roots += sources[other].shortest_period ?
+				 0 :
+				 sqrt(typical_cost(&worker->schedules[other]));
 	budgeted = (nanoseconds)(DUTY_CYCLE * roots * sqrt(typical_cost(schedule)));
-	budgeted = MAX(budgeted, sources[source].shortest_period * SECOND);
+	if (sources[source].shortest_period)
+		budgeted = MAX((nanoseconds)(SELDOM_DUTY_CYCLE * typical_cost(schedule)),
+			       sources[source].shortest_period * SECOND);
 	return MAX(budgeted, worker->interval << MIN(schedule->failures, MOST_BACKOFF_DOUBLINGS));
 }
 

@@ -7,7 +7,7 @@ import time
 from lab import host, machine
 from lab.errors import LabError
 from lab.guest import Guest
-from lab.polling import eventually
+from lab.job import Job
 
 CAPTURE = host.CHECKOUT / "backend/session/demo/demo.capture"
 LARGEST = 100_000  # bytes; it is compiled into the program
@@ -23,17 +23,25 @@ FAULTS = ((2, "rkey", "trainer"), (4, "retry", "backup"))
 EPILOGUE = 5
 
 
+def watch(recorder: Job, seconds: int) -> None:
+    """Emulation makes sweeps so dear that the schedule alone would leave gaps."""
+    for _ in range(seconds):
+        recorder.write("proc count; dev; counter count\n")
+        time.sleep(1)
+
+
 def record(guest: Guest) -> None:
     in_guest, on_host = guest.shared_in_guest / CAPTURE.name, guest.shared / CAPTURE.name
     with contextlib.ExitStack() as jobs:
         for workload in WORKLOADS:
             jobs.enter_context(guest.background(workload)).json()
         recorder = jobs.enter_context(guest.background(["rdmascope", "--record", in_guest]))
-        eventually(on_host.exists)
+        recorder.write("port\n")
+        recorder.wait_for("rxe0/1")
         for calm, kind, name in FAULTS:
-            time.sleep(calm)
+            watch(recorder, calm)
             jobs.enter_context(guest.background(["workload", "fault", kind, "--name", name])).json()
-        time.sleep(EPILOGUE)
+        watch(recorder, EPILOGUE)
         recorder.close_stdin()
         if recorder.wait().status:
             raise LabError(recorder.describe("failed"))

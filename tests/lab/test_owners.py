@@ -14,7 +14,7 @@ def related(shown, relation):
 
 
 def test_a_process_has_one_row_with_its_threads_and_its_own_limit(guest):
-    hold = "workload hold --name held --qps 4 --mrs 3 --size 65536 --thread"
+    hold = "workload hold --name held --qps 4 --mrs 3 --size 65536 --thread stay"
     with guest.background(f"ulimit -l 4096; exec {hold}", user="nobody") as job:
         held = job.json()
         [row], shown, qp = program.answers(guest, "proc owner=held", f"show proc {held['pid']}",
