@@ -29,6 +29,14 @@ def driver_fields(row):
     return [(field["name"], field["value"]) for field in row["driver"]]
 
 
+def meanings(row, name):
+    return [field["meaning"] for field in row["driver"] if field["name"] == name]
+
+
+def raw_context(object_id):
+    return bytes((object_id + index) % 256 for index in range(70))
+
+
 def test_an_mr_has_cxgb4s_fields_in_order(guest, held):
     [rows] = program.answers(guest, "mr dev=rxe1")
     assert [int(row["rkey"], 16) for row in rows] == held["rkeys"]
@@ -36,16 +44,42 @@ def test_an_mr_has_cxgb4s_fields_in_order(guest, held):
         assert driver_fields(row) == [
             ("idx", rkey >> 8), ("valid", 1), ("key", rkey & 0xff), ("state", 1),
             ("pdid", row["pdn"]), ("perm", 0xf), ("ps", 0), ("len", 8192), ("pbl_addr", 0x1a40)]
+        assert meanings(row, "idx") == [f"STag {rkey:#x}"]
+        assert meanings(row, "perm") == [
+            "Permissions: REMOTE_WRITE|REMOTE_READ|LOCAL_WRITE|LOCAL_READ"]
+        assert meanings(row, "ps") == ["Page size: 4K"]
+        assert meanings(row, "valid")[0].startswith("Valid")
+
+
+def test_cxgb4s_queues_are_decoded(guest, held):
+    qp, cq = program.answers(guest, "show qp 1 dev=rxe1", "show cq 0 dev=rxe1")
+    assert meanings(qp, "opcode") == ["Its operation: READ_REQ"]
+    assert meanings(qp, "cqe_status")[0].startswith("Its status: BOUND.")
+    assert meanings(qp, "in_use") == ["SQ: requests pending", "RQ: receives posted"]
+    assert meanings(cq, "header") == ["Never written", "Waiting to be polled: QP 1 SQ SEND: STAG"]
+    assert meanings(cq, "bits_type_ts")[-1] == "Generation 1, timestamp 5000000000"
+
+
+def test_the_raw_context_is_shown_where_the_driver_has_one(guest, held):
+    lqpn = held["qps"][0]
+    qp, cq, mr, plain = program.answers(guest, f"show qp {lqpn} dev=rxe1", "show cq 0 dev=rxe1",
+                                        "show mr 7 dev=rxe1", "show qp 1 dev=rxe0")
+    assert [bytes.fromhex(row["raw"]) for row in (qp, cq, mr)] == [
+        raw_context(lqpn), raw_context(0), raw_context(7)]
+    assert "raw" not in plain
+    _, dump = guest.output("rdmascope show mr 7 dev=rxe1").split("Raw context")
+    assert raw_context(7)[:16].hex() in dump.replace(" ", "")
 
 
 def test_wide_values_strings_and_repeats_survive(guest, held):
     lqpn = held["qps"][0]
-    qp, cq, [plain] = program.answers(guest, f"show qp {lqpn} dev=rxe1", "show cq 0 dev=rxe1",
-                                      "qp dev=rxe0")
+    qp, [cq], [plain] = program.answers(guest, f"show qp {lqpn} dev=rxe1",
+                                        "cq dev=rxe1 drv_mode=armed limit 1", "qp dev=rxe0")
     assert driver_fields(qp) == [("sqid", lqpn), ("memsize", 5 << 32 | 1), ("flags", 0xbeef),
                                  ("mode", "on-chip"), ("memsize", 8192)]
-    assert driver_fields(cq) == [("cqid", 0), ("bits_type_ts", 0xfedcba9876543210),
+    assert driver_fields(cq) == [("cqid", cq["cqn"]), ("bits_type_ts", 0xfedcba9876543210),
                                  ("mode", "armed"), ("bits_type_ts", 1)]
+    assert not any("meaning" in field for field in qp["driver"] + cq["driver"])
     assert "driver" not in plain
 
 
@@ -54,6 +88,13 @@ def test_driver_fields_are_filters_and_columns(guest, held):
     text = guest.output(["rdmascope", "qp", f"drv_sqid={lqpn}", "drv_memsize.2=8192", "fields",
                          "drv_memsize,drv_flags,drv_mode,drv_memsize.2"])
     assert text.split()[-5:] == ["DRV_MEMSIZE.2", str(5 << 32 | 1), "0xbeef", "on-chip", "8192"]
+
+
+def test_driver_fields_are_sort_keys(guest, held):
+    mrs, qps = program.answers(guest, "mr dev=rxe1 sort -drv_idx", "qp dev=rxe1 sort -drv_memsize")
+    assert [int(row["rkey"], 16) for row in mrs] == sorted(held["rkeys"], reverse=True)
+    # Cut to 32 bits, the others' memsize would be less than QP 1's.
+    assert qps[-1]["lqpn"] == 1
 
 
 def test_an_error_at_the_end_of_a_dump_makes_the_table_incomplete(guest, held):

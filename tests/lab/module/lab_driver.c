@@ -61,15 +61,22 @@ static void wait_for_firmware(void)
 		msleep(1);
 }
 
+static int query_firmware(const struct rdma_restrack_entry *object)
+{
+	const int failure = READ_ONCE(error);
+
+	wait_for_firmware();
+	return object->id >= READ_ONCE(fail_from) ? -failure : 0;
+}
+
 static int answer(struct sk_buff *msg, const struct rdma_restrack_entry *object,
 		  const struct field *fields, size_t count)
 {
-	const int failure = READ_ONCE(error);
+	const int failure = query_firmware(object);
 	struct nlattr *nest;
 
-	wait_for_firmware();
-	if (failure && object->id >= READ_ONCE(fail_from))
-		return -failure;
+	if (failure)
+		return failure;
 	nest = nla_nest_start_noflag(msg, RDMA_NLDEV_ATTR_DRIVER);
 	if (!nest)
 		return -EMSGSIZE;
@@ -101,7 +108,43 @@ static int fill_mr(struct sk_buff *msg, struct ib_mr *mr)
 	return answer(msg, &mr->res, fields, ARRAY_SIZE(fields));
 }
 
-static int fill_qp(struct sk_buff *msg, struct ib_qp *qp)
+/* cxgb4's table for a QP with one pending request, a read that has failed. */
+static int fill_kernel_qp(struct sk_buff *msg, struct ib_qp *qp)
+{
+	const struct field fields[] = {
+		{ "sqid", U32, qp->qp_num },
+		{ "flushed", U32, 0 },
+		{ "memsize", U32, 20480 },
+		{ "cidx", U32, 4 },
+		{ "pidx", U32, 5 },
+		{ "wq_pidx", U32, 5 },
+		{ "flush_cidx", U32, U32_MAX },
+		{ "in_use", U32, 1 },
+		{ "size", U32, 64 },
+		{ "flags", U32_HEX, 1 },
+		{ "idx", U32, 4 },
+		{ "opcode", U32, 1 },
+		{ "complete", U32, 1 },
+		{ "cqe_status", U32, 6 },
+		{ "signaled", U32, 1 },
+		{ "flushed", U32, 0 },
+		{ "rqid", U32, qp->qp_num + 1 },
+		{ "memsize", U32, 8192 },
+		{ "cidx", U32, 0 },
+		{ "pidx", U32, 9 },
+		{ "wq_pidx", U32, 9 },
+		{ "msn", U32, 1 },
+		{ "rqt_hwaddr", U32_HEX, 0x2c000 },
+		{ "rqt_size", U32, 64 },
+		{ "in_use", U32, 9 },
+		{ "size", U32, 64 },
+	};
+
+	return answer(msg, &qp->res, fields, ARRAY_SIZE(fields));
+}
+
+/* No driver's table. */
+static int fill_user_qp(struct sk_buff *msg, struct ib_qp *qp)
 {
 	const struct field fields[] = {
 		{ "sqid", U32, qp->qp_num },  { "memsize", U64, 5ULL << 32 | 1 },
@@ -112,7 +155,47 @@ static int fill_qp(struct sk_buff *msg, struct ib_qp *qp)
 	return answer(msg, &qp->res, fields, ARRAY_SIZE(fields));
 }
 
-static int fill_cq(struct sk_buff *msg, struct ib_cq *cq)
+static int fill_qp(struct sk_buff *msg, struct ib_qp *qp)
+{
+	return qp->uobject ? fill_user_qp(msg, qp) : fill_kernel_qp(msg, qp);
+}
+
+/* cxgb4's table for a CQ with one completion waiting: QP 1's send, with a bad STag. */
+static int fill_kernel_cq(struct sk_buff *msg, struct ib_cq *cq)
+{
+	const struct field fields[] = {
+		{ "cqid", U32, 1024 },
+		{ "memsize", U32, 8192 },
+		{ "size", U32, 127 },
+		{ "cidx", U32, 0 },
+		{ "cidx_inc", U32, 0 },
+		{ "sw_cidx", U32, 0 },
+		{ "sw_pidx", U32, 0 },
+		{ "sw_in_use", U32, 0 },
+		{ "vector", U32, 0 },
+		{ "gen", U32, 1 },
+		{ "error", U32, 0 },
+		{ "bits_type_ts", U64_HEX, 0 },
+		{ "flags", U64_HEX, 2 },
+		{ "hwcq_idx", U32, 126 },
+		{ "header", U32_HEX, 0 },
+		{ "len", U32, 0 },
+		{ "wrid_hi", U32_HEX, 0 },
+		{ "wrid_low", U32_HEX, 0 },
+		{ "bits_type_ts", U64_HEX, 0 },
+		{ "hwcq_idx", U32, 0 },
+		{ "header", U32_HEX, 0x1033 },
+		{ "len", U32, 0 },
+		{ "wrid_hi", U32_HEX, 0 },
+		{ "wrid_low", U32_HEX, 0 },
+		{ "bits_type_ts", U64_HEX, 1ULL << 63 | 5000000000 },
+	};
+
+	return answer(msg, &cq->res, fields, ARRAY_SIZE(fields));
+}
+
+/* No driver's table. */
+static int fill_user_cq(struct sk_buff *msg, struct ib_cq *cq)
 {
 	const struct field fields[] = {
 		{ "cqid", U32, cq->res.id },
@@ -122,6 +205,38 @@ static int fill_cq(struct sk_buff *msg, struct ib_cq *cq)
 	};
 
 	return answer(msg, &cq->res, fields, ARRAY_SIZE(fields));
+}
+
+static int fill_cq(struct sk_buff *msg, struct ib_cq *cq)
+{
+	return cq->uobject ? fill_user_cq(msg, cq) : fill_kernel_cq(msg, cq);
+}
+
+/* Bytes that count up from the object's id. The length needs padding, which must not show. */
+static int answer_raw(struct sk_buff *msg, const struct rdma_restrack_entry *object)
+{
+	u8 context[70];
+	size_t index;
+
+	for (index = 0; index < sizeof(context); index++)
+		context[index] = object->id + index;
+	return query_firmware(object) ?:
+		       nla_put(msg, RDMA_NLDEV_ATTR_RES_RAW, sizeof(context), context);
+}
+
+static int fill_mr_raw(struct sk_buff *msg, struct ib_mr *mr)
+{
+	return answer_raw(msg, &mr->res);
+}
+
+static int fill_qp_raw(struct sk_buff *msg, struct ib_qp *qp)
+{
+	return answer_raw(msg, &qp->res);
+}
+
+static int fill_cq_raw(struct sk_buff *msg, struct ib_cq *cq)
+{
+	return answer_raw(msg, &cq->res);
 }
 
 static bool is_attached(const struct ib_device *device)
@@ -143,6 +258,9 @@ static int attach(const char *name, const struct kernel_param *parameter)
 	device->ops.fill_res_mr_entry = fill_mr;
 	device->ops.fill_res_qp_entry = fill_qp;
 	device->ops.fill_res_cq_entry = fill_cq;
+	device->ops.fill_res_mr_entry_raw = fill_mr_raw;
+	device->ops.fill_res_qp_entry_raw = fill_qp_raw;
+	device->ops.fill_res_cq_entry_raw = fill_cq_raw;
 	ib_device_put(device);
 	return 0;
 }
