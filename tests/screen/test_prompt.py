@@ -20,7 +20,7 @@ def test_a_long_line_scrolls(screen):
 
 def test_completion(screen):
     screen.type(":s\t")
-    screen.wait_for(r"show +sleep +snapshot")
+    screen.wait_for(r"show +site +sleep +snapshot")
     screen.keys("C-u")
     screen.type("qp sta\tE\t")
     screen.wait_for("^:qp state=ERR$")
