@@ -243,6 +243,29 @@ static void add_once(string_list *modules, const char *module)
 	vector_push(modules, module);
 }
 
+static bool is_in_force(const struct controls *controls, const struct change *change)
+{
+	const struct control *control = controls_find(controls, change_key(change));
+
+	return control ? strcmp(control->value, change->after) == 0 :
+			 *controls->problems[change->kind].text != '\0';
+}
+
+/* After a failed undo. One that someone else has changed meanwhile needs no second try. */
+static bool keep_what_is_still_set(struct transaction *transaction)
+{
+	bool kept = false;
+
+	vector_each(change, &transaction->journal.changes) {
+		if (change->undoing && strcmp(change->before, change->after) != 0 &&
+		    is_in_force(&transaction->after, change)) {
+			change->dropped = false;
+			kept = true;
+		}
+	}
+	return kept;
+}
+
 static enum status undo(struct transaction *transaction, enum undo_scope scope,
 			struct error *message)
 {
@@ -262,7 +285,10 @@ static enum status undo(struct transaction *transaction, enum undo_scope scope,
 		}
 	}
 	stacks_pop(&transaction->journal, &transaction->before, &transaction->writes);
-	status = write_and_verify(transaction, message) ?: save(transaction, message);
+	status = write_and_verify(transaction, message);
+	if (status && !keep_what_is_still_set(transaction))
+		status = STATUS_OK;
+	status = save(transaction, message) ?: status;
 	if (status)
 		return status;
 	if (unreadable)
@@ -327,13 +353,18 @@ void switches_point_out_leftovers(void)
 {
 	string_list modules = {};
 	struct text notice = {};
+	struct controls now = {};
 	struct journal journal;
 	size_t count = 0;
 
 	journal_peek(&journal);
 	drop_reloaded(&journal);
 	vector_each(change, &journal.changes) {
-		if (!change->dropped && !journal_owner_is_alive(&journal, change->owner)) {
+		if (change->dropped || journal_owner_is_alive(&journal, change->owner))
+			continue;
+		if (!now.all.count)
+			controls_read(&now);
+		if (is_in_force(&now, change)) {
 			add_once(&modules, change->module);
 			count++;
 		}
@@ -346,5 +377,6 @@ void switches_point_out_leftovers(void)
 	}
 	text_free(&notice);
 	vector_free(&modules);
+	controls_free(&now);
 	journal_close(&journal);
 }

@@ -1,6 +1,7 @@
 """Choosing debug switches, and what they then show, on the real kernel."""
 
 import json
+import re
 import signal
 
 import pytest
@@ -102,19 +103,21 @@ def test_nfs_shows_a_connect_and_a_disconnect_and_a_capture_keeps_them(guest):
         job.wait_for("tracepoints enabled")
         mount = server.connect()
         job.wait_for("xprtrdma_connect")
-        guest.run(["busybox", "umount", mount])
-        job.wait_for("xprtrdma_disconnect")
+        server.break_connection()
+        with guest.background(["stat", "--file-system", mount]):
+            job.wait_for("ECONNREFUSED")
         job.signal(signal.SIGINT)
         job.wait()
     replayed = [json.loads(line) for line in
                 guest.output(["rdmascope", "-j", "-r", capture, "log", "all"]).splitlines()]
-    last = {message["text"].split(":")[0]: message for message in replayed if message.get("trace")}
     peer = f"{ADDRESS}:{nfs.PORT}"
-    assert last["xprtrdma_connect"]["peer"] == last["xprtrdma_disconnect"]["peer"] == peer
-    assert "ECONNABORTED" in names(last["xprtrdma_disconnect"])
+    story = [(message["text"].split(":")[0], message["peer"], names(message))
+             for message in replayed if re.match("xprtrdma_(dis)?connect:", message["text"])]
+    assert story[:2] == [("xprtrdma_connect", peer, {"CONNECTED"}),
+                         ("xprtrdma_disconnect", peer, {"ECONNABORTED"})]
     assert any("ESTABLISHED" in names(message) and message.get("peer") == peer
                and "cm-idn" in message for message in replayed)
-    assert "lqpn" in last["cm_qp_create"]
+    assert any("lqpn" in message for message in replayed if "cm_qp_create" in message["text"])
 
 
 def test_iser_shows_a_login(guest):

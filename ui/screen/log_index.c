@@ -70,13 +70,24 @@ static bool fold(struct log_index *index, const struct session *session,
 	return false;
 }
 
+/* Of one incident's lines, the first that names both a code and an object tells the most. */
+static int worth_of(const struct log_message *message)
+{
+	bool names_code = false;
+
+	for (size_t index = 0; index < message->decoded_count; index++)
+		names_code |= message->decoded[index].name != NULL;
+	return 2 * names_code + (message->lqpn != UNKNOWN || message->cm_idn != UNKNOWN);
+}
+
 static void note_failure(struct log_index *index, struct row *line, uint64_t number)
 {
 	const struct log_message *message = row_message(line);
 
 	if (message->gravity != FAILURE)
 		return;
-	if (!index->failure || message->wall - index->last_failure_at > burst_gap) {
+	if (!index->failure || message->wall - index->last_failure_at > burst_gap ||
+	    worth_of(message) > worth_of(row_message(index->failure))) {
 		row_release(index->failure);
 		index->failure = row_hold(line);
 		index->failure_number = number;
