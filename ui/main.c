@@ -18,6 +18,19 @@ static bool wait_unless_signalled(void *session, struct pollfd *input, nanosecon
 	return !signal_caught() && !ferror(stdout);
 }
 
+/* A slip in the user's keymap must not fail a health check, which has no use for keys. */
+static enum status load_keymaps(struct interpreter *interpreter, const struct options *options,
+				struct error *error)
+{
+	const char *first = options->command.count ? options->command.items[0] : options->commands;
+	const enum status status = keymap_load_all(interpreter, options->keymap, error);
+
+	if (!status || options->keymap || (first && name_starts_with(first, "bind")))
+		return status;
+	print_error(error->text);
+	return STATUS_OK;
+}
+
 static enum status run_text(struct session *session, const struct options *options,
 			    struct error *error)
 {
@@ -31,11 +44,11 @@ static enum status run_text(struct session *session, const struct options *optio
 	session_set_notice_handler(session, frontend.warning, frontend.context);
 	if (options->session.demo)
 		print_error("this is the demo: a replay of a recording, not this host");
-	status = keymap_load_all(&interpreter, options->keymap, error);
+	status = load_keymaps(&interpreter, options, error);
 	if (!status && options->command.count)
 		status = command_run(&interpreter, options->command, error);
 	else if (!status && options->commands)
-		status = command_run_line(&interpreter, options->commands, error);
+		status = command_run_script(&interpreter, options->commands, error);
 	else if (!status && options->shell && isatty(STDIN_FILENO))
 		shell_run(&interpreter);
 	else if (!status)

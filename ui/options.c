@@ -15,6 +15,7 @@ enum {
 	OPTION_KEYMAP,
 	OPTION_ASCII,
 	OPTION_NO_COLOR,
+	OPTION_NO_MOUSE,
 };
 
 static const struct option_spec {
@@ -37,9 +38,11 @@ static const struct option_spec {
 	{ OPTION_READONLY, "readonly", NULL, "refuse to change debug switches" },
 	{ OPTION_FLOOD_LIMIT, "flood-limit", "N",
 	  "undo debugging above N lines a second (default 5000)" },
-	{ OPTION_KEYMAP, "keymap", "NAME|FILE", "key bindings on top of the default ones" },
+	{ OPTION_KEYMAP, "keymap", "NAME|FILE",
+	  "vi, emacs or your own, on top of the default keys" },
 	{ OPTION_ASCII, "ascii", NULL, "write only ASCII" },
 	{ OPTION_NO_COLOR, "no-color", NULL, "no colour, as with NO_COLOR" },
+	{ OPTION_NO_MOUSE, "no-mouse", NULL, "leave the mouse to the terminal" },
 	{ 'h', "help", NULL, "show this help" },
 	{ 'V', "version", NULL, "show the version" },
 };
@@ -120,6 +123,7 @@ static enum status take(struct options *options, const struct option_spec *spec,
 		options->json |= spec->key == 'j';
 		options->ascii |= spec->key == OPTION_ASCII;
 		options->no_color |= spec->key == OPTION_NO_COLOR;
+		options->no_mouse |= spec->key == OPTION_NO_MOUSE;
 		options->help |= spec->key == 'h';
 		options->version |= spec->key == 'V';
 		session->demo |= spec->key == OPTION_DEMO;
@@ -180,6 +184,10 @@ static enum status read_options(struct options *options, int argc, char **argv, 
 		if (key == ':')
 			return fail(error, STATUS_USAGE, "%s needs %s after it", argv[optind - 1],
 				    spec_of(optopt)->argument);
+		if (key == '?' && (optopt == ' ' || (!optopt && strchr(argv[optind - 1], ' '))))
+			return fail(error, STATUS_USAGE,
+				    "several options came as one word; in a #! line, write "
+				    "#!/usr/bin/env -S rdmascope OPTIONS -f");
 		if (key == '?' && optopt && !spec_of(optopt))
 			return fail(error, STATUS_USAGE, "unknown option '-%c'; see --help",
 				    optopt);

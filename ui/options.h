@@ -14,6 +14,7 @@ struct options {
 	const char *keymap;
 	bool ascii;
 	bool no_color;
+	bool no_mouse;
 	bool help;
 	bool version;
 	struct words command;

@@ -40,6 +40,12 @@ const struct command commands[] = {
 	  .most_arguments = ANY, .argument_kind = ARGUMENTS_DEBUG },
 	{ "snapshot", "FILE", "Save the present state and the log as a capture", run_snapshot,
 	  .least_arguments = 1, .most_arguments = 1, .argument_kind = ARGUMENTS_FILE },
+	{ "wait", "[no] TABLE FILTER... [timeout TIME]",
+	  "Wait until a row matches, or until none does", run_wait, .least_arguments = 1,
+	  .most_arguments = ANY, .argument_kind = ARGUMENTS_CHECK },
+	{ "assert", "[no] TABLE FILTER...", "Fail unless a row matches, or unless none does",
+	  run_assert, .least_arguments = 1, .most_arguments = ANY,
+	  .argument_kind = ARGUMENTS_CHECK },
 	{ "source", "FILE", "Run a script", run_source, .least_arguments = 1, .most_arguments = 1,
 	  .argument_kind = ARGUMENTS_FILE },
 	{ "sleep", "TIME", "Wait: 500ms, 2s, 5m or 1h", run_sleep, .least_arguments = 1,
@@ -50,13 +56,13 @@ const struct command commands[] = {
 	  .most_arguments = 1, .argument_kind = ARGUMENTS_TOPIC, .instant = true },
 	{ "quit", "", "Leave, undoing debug switches", run_quit, .instant = true },
 
-	{ "view", "TABLE|next|previous", "Go to a table's view as it was left",
+	{ "view", "TABLE|overview|next|previous", "Go to a table's view as it was left",
 	  .action = ACTION_VIEW, .least_arguments = 1, .most_arguments = 1,
 	  .argument_kind = ARGUMENTS_VIEW },
 	{ "cursor", "MOVE", "Move the selection", .action = ACTION_CURSOR, .least_arguments = 1,
 	  .most_arguments = 1,
 	  .choices = "up down page-up page-down top bottom left right next-error previous-error "
-		     "next-match previous-match" },
+		     "next-match previous-match half-up half-down" },
 	{ "open", "[fields]", "Open the selection, or the object that a log line names",
 	  .action = ACTION_OPEN, .most_arguments = 1, .choices = "fields" },
 	{ "back", "", "Go back, or clear the filter", .action = ACTION_BACK },
@@ -67,9 +73,15 @@ const struct command commands[] = {
 	  .most_arguments = 1 },
 	{ "sort", "next|previous|reverse|[-]FIELD", "Sort by another column", .action = ACTION_SORT,
 	  .least_arguments = 1, .most_arguments = 1 },
+	{ "columns", "[A,B|default]", "Choose the columns, or any field to sort by",
+	  .action = ACTION_COLUMNS, .most_arguments = 1 },
+	{ "resize", "HOW", "Change the height of the log pane", .action = ACTION_RESIZE,
+	  .least_arguments = 1, .most_arguments = 1, .choices = "grow shrink reset" },
+	{ "save", "[FILE [text|json]]", "Write the pane to a new file", .action = ACTION_SAVE,
+	  .most_arguments = 2, .argument_kind = ARGUMENTS_FILE },
 	{ "toggle", "WHAT", "Flip the selection's debug switch, or a setting of the screen",
 	  .action = ACTION_TOGGLE, .least_arguments = 1, .most_arguments = 1,
-	  .choices = "debug function file flags all zoom hex" },
+	  .choices = "debug function file flags all zoom hex pause mouse column" },
 	{ "mute", "", "Turn off what printed the selected log line", .action = ACTION_MUTE },
 	{ "prompt", "[TEXT]", "Open the command line", .action = ACTION_PROMPT,
 	  .most_arguments = 1 },
@@ -83,6 +95,9 @@ const struct command commands[] = {
 
 const struct command *command_find(const char *name)
 {
+	/* As vi's users will type it. */
+	if (name_equals(name, "q"))
+		name = "quit";
 	for (const struct command *command = commands + 1; command->name; command++) {
 		if (name_equals(command->name, name))
 			return command;
@@ -159,6 +174,9 @@ enum status command_run(struct interpreter *interpreter, struct words words, str
 	call.name = words.items[0];
 	call.command = command_find(call.name);
 	call.arguments = words_after(words, 1);
+	if (interpreter->in_keymap && (call.command->run != run_bind || !call.arguments.count))
+		return fail(error, STATUS_USAGE,
+			    "a keymap holds only lines of the form: bind [VIEW] KEY COMMAND");
 	if (call.command->action && !frontend->act)
 		return fail(error, STATUS_USAGE,
 			    "'%s' works only in the full screen; run rdmascope without a command",
@@ -192,9 +210,7 @@ enum status parse_time_argument(const char *word, nanoseconds *duration, struct 
 void interpreter_init(struct interpreter *interpreter, struct session *session,
 		      const struct frontend *frontend)
 {
-	*interpreter = (struct interpreter){ .session = session,
-					     .frontend = frontend,
-					     .began = clock_wall() };
+	*interpreter = (struct interpreter){ .session = session, .frontend = frontend };
 }
 
 void interpreter_free(struct interpreter *interpreter)

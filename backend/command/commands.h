@@ -21,6 +21,7 @@ enum argument_kind {
 	ARGUMENTS_OTHER,
 	ARGUMENTS_QUERY, /* of the table that the command is named after */
 	ARGUMENTS_OBJECT,
+	ARGUMENTS_CHECK,
 	ARGUMENTS_DEBUG,
 	ARGUMENTS_TOPIC,
 	ARGUMENTS_VIEW,
@@ -66,5 +67,5 @@ enum status call_list_table(const struct call *call, const struct table *table, 
 enum status script_run_text(struct interpreter *interpreter, const char *name, const char *text,
 			    struct error *error);
 
-command_handler run_bind, run_debug, run_decode, run_explain, run_help, run_log, run_show,
-	run_snapshot, run_source, run_table;
+command_handler run_assert, run_bind, run_debug, run_decode, run_explain, run_help, run_log,
+	run_show, run_snapshot, run_source, run_table, run_wait;

@@ -16,6 +16,7 @@ struct completer {
 	struct completion *completion;
 	struct words before; /* the command's finished words */
 	const char *prefix;
+	bool filters_only;
 };
 
 static void offer(struct completer *completer, const char *word, const char *ending)
@@ -72,14 +73,20 @@ static void offer_files(struct completer *completer)
 	globfree(&found);
 }
 
-/* The screen keeps its own tables fresh; the shell has to look. */
+void completion_read(struct interpreter *interpreter, uint32_t sources)
+{
+	struct error ignored;
+
+	session_refresh(interpreter->session, sources, NULL, &ignored);
+}
+
+/* The shell can wait here for the values; a screen is in the middle of its turn. */
 static void offer_values(struct completer *completer, const struct table *table,
 			 const struct field *field)
 {
 	struct session *session = completer->interpreter->session;
 	struct arena scratch = {};
 	struct text shown = {};
-	struct error ignored;
 	row_list rows = {};
 
 	if (field->type == FIELD_BOOL)
@@ -94,7 +101,10 @@ static void offer_values(struct completer *completer, const struct table *table,
 	if (field == &ifname_field || field == &link_field)
 		table = field == &ifname_field ? &dev_table : &port_table;
 	if (!session->on_screen)
-		session_refresh(session, table->needs | field->needs, NULL, &ignored);
+		completion_read(completer->interpreter, table->needs | field->needs);
+	else if (!session_is_replay(session))
+		completer->completion->unwatched |=
+			(table->needs | field->needs) & ~session->watched & ~log_table.needs;
 	table_gather(table, &session->model, &rows);
 	vector_each(row, &rows) {
 		struct value value = field_value(field, *row, &scratch);
@@ -102,7 +112,7 @@ static void offer_values(struct completer *completer, const struct table *table,
 		value.in_kernel = false;
 		text_truncate(&shown, 0);
 		text_add_value(&shown, field, value, false);
-		if (shown.length && !strpbrk(shown.bytes, " '\";\\\n"))
+		if (shown.length && !row_is_gone(*row) && !strpbrk(shown.bytes, " '\";\\\n"))
 			offer(completer, shown.bytes, " ");
 		arena_reset(&scratch);
 	}
@@ -165,11 +175,12 @@ static void complete_query(struct completer *completer, const struct table *tabl
 			offer(completer, field->name, "=");
 		if (table_field(table, "dev"))
 			offer(completer, "dev", "=");
-		for (const char *const *clause = clause_words; *clause; clause++)
+		for (const char *const *clause = clause_words; *clause && !completer->filters_only;
+		     clause++)
 			offer(completer, *clause, " ");
 		if (table->usual_filter && completer->before.count <= 1)
 			offer_each(completer, "all");
-		if (table == &log_table)
+		if (table == &log_table && !completer->filters_only)
 			offer_each(completer, "follow");
 	}
 }
@@ -197,6 +208,25 @@ static void complete_debug(struct completer *completer)
 		array_each(term, terms)
 			offer(completer, *term, "=");
 	}
+}
+
+static void complete_check(struct completer *completer, bool waits)
+{
+	const struct words words = completer->before;
+	const size_t place = words.count > 1 && name_equals(words.items[1], "no") ? 2 : 1;
+	const struct table *table = words.count > place ? table_find(words.items[place]) : NULL;
+
+	if (words.count == 1)
+		offer_each(completer, "no");
+	if (words.count == place)
+		offer_tables(completer);
+	if (!table || follows(completer, "timeout"))
+		return;
+	if (waits)
+		offer_each(completer, "timeout");
+	completer->before = words_after(words, place);
+	completer->filters_only = true;
+	complete_query(completer, table);
 }
 
 static void complete_names(struct completer *completer)
@@ -234,6 +264,9 @@ static void complete_arguments(struct completer *completer, const struct command
 		else if (table)
 			complete_query(completer, table);
 		break;
+	case ARGUMENTS_CHECK:
+		complete_check(completer, command->run == run_wait);
+		break;
 	case ARGUMENTS_DEBUG:
 		complete_debug(completer);
 		break;
@@ -243,6 +276,7 @@ static void complete_arguments(struct completer *completer, const struct command
 		break;
 	case ARGUMENTS_VIEW:
 		offer_tables(completer);
+		offer_each(completer, "overview next previous");
 		break;
 	case ARGUMENTS_FILE:
 		offer_files(completer);
@@ -263,7 +297,7 @@ static int by_version(const void *left, const void *right)
 void complete(struct interpreter *interpreter, const struct table *table, const char *line,
 	      struct completion *completion)
 {
-	struct completer completer = { interpreter, completion, {}, NULL };
+	struct completer completer = { interpreter, completion, {}, NULL, false };
 	size_t start = strlen(line);
 	const char *finished;
 	struct error ignored;

@@ -1,7 +1,6 @@
 /* Key bindings: the `bind` command, and the files of them. */
 #include <ctype.h>
-#include <stdio.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "base/embedded.h"
 #include "base/suggest.h"
@@ -29,7 +28,7 @@ static const char *const named_keys[] = {
 	"Up",	 "Down", "Left",    "Right", "Home",  "End",	   "PageUp", "PageDown",
 };
 
-static const char *const view_kinds[] = { "all", "table", "detail" };
+static const char *const view_kinds[] = { "all", "table", "detail", "overview", "columns" };
 
 /* A character, a named key, F1 to F24 or C-letter; any of them after M-. */
 static bool add_key_name(struct text *name, const char *word)
@@ -166,31 +165,76 @@ enum status run_bind(const struct call *call)
 	return status;
 }
 
-static enum status load(struct interpreter *interpreter, const char *name, struct error *error)
+/* NULL for a user with no home. */
+static const char *config_folder(struct arena *arena)
 {
-	const struct embedded_file *built_in;
-	struct text built_ins = {};
-	char path[64];
+	const char *config = getenv("XDG_CONFIG_HOME");
+	const char *home = getenv("HOME");
 
-	snprintf(path, sizeof(path), "keymaps/%s", name);
-	built_in = embedded_find(path);
+	if (config && *config == '/')
+		return arena_printf(arena, "%s/rdmascope", config);
+	return home && *home ? arena_printf(arena, "%s/.config/rdmascope", home) : NULL;
+}
+
+static bool is_file(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+static const char *find_file(const char *name, const char *folder, struct arena *arena)
+{
+	static const char *const places[] = { "keymaps/", "" };
+
+	if (is_file(name))
+		return name;
+	array_each(place, places) {
+		const char *path = arena_printf(arena, "%s/%s%s", folder ?: "", *place, name);
+
+		if (folder && !strchr(name, '/') && is_file(path))
+			return path;
+	}
+	return NULL;
+}
+
+static enum status load(struct interpreter *interpreter, const char *name, const char *folder,
+			struct arena *arena, struct error *error)
+{
+	const struct embedded_file *built_in =
+		embedded_find(arena_printf(arena, "keymaps/%s", name));
+	const char *path = built_in ? NULL : find_file(name, folder, arena);
+	struct text built_ins = {};
+
 	if (built_in)
-		return script_run_text(interpreter, path, (const char *)built_in->bytes, error);
-	if (access(name, F_OK) == 0)
-		return command_run_file(interpreter, name, error);
+		return script_run_text(interpreter, built_in->path, (const char *)built_in->bytes,
+				       error);
+	if (path)
+		return command_run_file(interpreter, path, error);
 	for (const struct embedded_file *file = embedded_files; file->path; file++) {
 		if (starts_with(file->path, "keymaps/"))
 			text_add_item(&built_ins, ", ", strchr(file->path, '/') + 1);
 	}
-	error_set(error, "there is no keymap '%s'; name a file, or a built-in one: %s", name,
-		  text_string(&built_ins));
-	text_free(&built_ins);
-	return STATUS_USAGE;
+	return fail(
+		error, STATUS_USAGE,
+		"there is no keymap '%s'; name a file, one in %s/keymaps, or a built-in one: %s",
+		name, folder ?: "$XDG_CONFIG_HOME/rdmascope", text_finish(&built_ins, arena));
 }
 
 enum status keymap_load_all(struct interpreter *interpreter, const char *name, struct error *error)
 {
-	const enum status status = load(interpreter, "default", error);
+	struct arena arena = {};
+	const char *folder = config_folder(&arena);
+	const char *own = folder ? arena_printf(&arena, "%s/keymap", folder) : NULL;
+	enum status status;
 
-	return status || !name ? status : load(interpreter, name, error);
+	interpreter->in_keymap = true;
+	status = load(interpreter, "default", folder, &arena, error);
+	if (!status && name)
+		status = load(interpreter, name, folder, &arena, error);
+	if (!status && own && is_file(own))
+		status = command_run_file(interpreter, own, error);
+	interpreter->in_keymap = false;
+	arena_free(&arena);
+	return status;
 }

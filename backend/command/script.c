@@ -9,6 +9,7 @@ enum {
 	DEEPEST_SOURCE = 16,
 	LONGEST_LINE = 64 * 1024,
 	READ_SIZE = 16 * 1024,
+	LONGEST_LOOK_AHEAD = 1024 * 1024,
 };
 
 struct script {
@@ -16,6 +17,8 @@ struct script {
 	const char *name;
 	size_t line_number;
 	struct text unread;
+	bool ended; /* all of it has been read */
+	struct log_mark outer_mark;
 };
 
 enum status command_run_line(struct interpreter *interpreter, const char *line, struct error *error)
@@ -85,8 +88,38 @@ static enum status run_whole_lines(struct script *script, bool at_end, struct er
 	return status;
 }
 
-static enum status enter(struct interpreter *interpreter, struct error *error)
+static bool may_check_log(const char *text)
 {
+	struct arena arena = {};
+	struct error ignored;
+	struct words words;
+	bool found = false;
+
+	while (*text && !found) {
+		const struct command *command;
+
+		/* After a stray quote the lines cannot be told apart. */
+		found = words_split(&text, &arena, &words, &ignored) != STATUS_OK;
+		command = words.count ? command_find(words.items[0]) : NULL;
+		found |= command && command->run == run_source;
+		for (size_t index = 1; command && index < words.count && index <= 2; index++)
+			found |= command->argument_kind == ARGUMENTS_CHECK &&
+				 name_equals(words.items[index], "log");
+		arena_reset(&arena);
+	}
+	arena_free(&arena);
+	return found;
+}
+
+/* Marking the log means reading it, which a script that is known not to check it is spared. */
+static enum status enter(struct script *script, struct error *error)
+{
+	struct interpreter *interpreter = script->interpreter;
+
+	script->outer_mark = interpreter->log_mark;
+	if (!interpreter->script_depth && !interpreter->in_keymap &&
+	    (!script->ended || may_check_log(text_string(&script->unread))))
+		interpreter_mark_log(interpreter);
 	if (interpreter->script_depth++ < DEEPEST_SOURCE)
 		return STATUS_OK;
 	return fail(error, STATUS_USAGE, "scripts are nested over %d deep; does one source itself?",
@@ -96,6 +129,7 @@ static enum status enter(struct interpreter *interpreter, struct error *error)
 static enum status leave(struct script *script, enum status status)
 {
 	script->interpreter->script_depth--;
+	script->interpreter->log_mark = script->outer_mark;
 	text_free(&script->unread);
 	return status;
 }
@@ -103,26 +137,57 @@ static enum status leave(struct script *script, enum status status)
 enum status script_run_text(struct interpreter *interpreter, const char *name, const char *text,
 			    struct error *error)
 {
-	struct script script = { interpreter, name, 0, {} };
+	struct script script = { interpreter, name, .ended = true };
 
 	text_add(&script.unread, text);
-	return leave(&script, enter(interpreter, error) ?: run_whole_lines(&script, true, error));
+	return leave(&script, enter(&script, error) ?: run_whole_lines(&script, true, error));
+}
+
+enum status command_run_script(struct interpreter *interpreter, const char *line,
+			       struct error *error)
+{
+	struct script script = { interpreter, .ended = true };
+
+	text_add(&script.unread, line);
+	return leave(&script, enter(&script, error) ?: command_run_line(interpreter, line, error));
+}
+
+/* Returns 0 or an errno. */
+static int read_more(struct script *script, int fd)
+{
+	const ssize_t got = read(fd, text_reserve(&script->unread, READ_SIZE), READ_SIZE);
+	const int problem = got < 0 ? errno : 0;
+
+	text_commit(&script->unread, got > 0 ? (size_t)got : 0);
+	script->ended = !got;
+	return problem;
+}
+
+/* Reads what has arrived already. An error is met again when the script runs. */
+static void look_ahead(struct script *script, int fd)
+{
+	struct pollfd input = { .fd = fd, .events = POLLIN };
+
+	while (!script->ended && script->unread.length < LONGEST_LOOK_AHEAD &&
+	       poll(&input, 1, 0) > 0 && !read_more(script, fd))
+		continue;
 }
 
 static enum status run_fd(struct script *script, int fd, struct error *error)
 {
-	enum status status = STATUS_OK;
+	enum status status = run_whole_lines(script, script->ended, error);
 
-	for (ssize_t got = -1; got && !status && !script->interpreter->quit;) {
+	while (!script->ended && !status && !script->interpreter->quit) {
+		int problem;
+
 		status = session_wait_for_input(script->interpreter->session, fd, error);
 		if (status)
 			break;
-		got = read(fd, text_reserve(&script->unread, READ_SIZE), READ_SIZE);
-		if (got < 0 && errno != EINTR && errno != EAGAIN)
+		problem = read_more(script, fd);
+		if (problem && problem != EINTR && problem != EAGAIN)
 			return fail(error, STATUS_USAGE, "cannot read %s: %s; name a script file",
-				    script->name, strerror(errno));
-		text_commit(&script->unread, got > 0 ? (size_t)got : 0);
-		status = run_whole_lines(script, !got, error);
+				    script->name, strerror(problem));
+		status = run_whole_lines(script, script->ended, error);
 	}
 	return status;
 }
@@ -131,14 +196,15 @@ enum status command_run_file(struct interpreter *interpreter, const char *path, 
 {
 	const bool is_stdin = strcmp(path, "-") == 0;
 	const int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-	struct script script = { interpreter, is_stdin ? "stdin" : path, 0, {} };
+	struct script script = { interpreter, .name = is_stdin ? "stdin" : path };
 	enum status status;
 
 	if (fd < 0)
 		return fail(error, STATUS_USAGE,
 			    "cannot open %s: %s; check its name and permissions", path,
 			    strerror(errno));
-	status = leave(&script, enter(interpreter, error) ?: run_fd(&script, fd, error));
+	look_ahead(&script, fd);
+	status = leave(&script, enter(&script, error) ?: run_fd(&script, fd, error));
 	if (!is_stdin)
 		close(fd);
 	return status;

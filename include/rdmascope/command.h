@@ -15,7 +15,10 @@ enum action {
 	ACTION_FILTER,
 	ACTION_SEARCH,
 	ACTION_SORT,
+	ACTION_COLUMNS,
 	ACTION_TOGGLE,
+	ACTION_RESIZE,
+	ACTION_SAVE,
 	ACTION_MUTE,
 	ACTION_PROMPT,
 	ACTION_KEYS,
@@ -49,24 +52,37 @@ struct binding {
 	char *command;
 };
 
+/* The place in the log from which `wait` and `assert` look. */
+struct log_mark {
+	bool taken;
+	bool valid; /* the log could be read then */
+	uint64_t first;
+};
+
 struct interpreter {
 	struct session *session;
 	const struct frontend *frontend;
 	VECTOR(struct binding) bindings;
 	bool quit;
 	unsigned int script_depth;
-	nanoseconds began;
+	bool in_keymap;
+	struct log_mark log_mark;
 };
 
 void interpreter_init(struct interpreter *interpreter, struct session *session,
 		      const struct frontend *frontend);
 void interpreter_free(struct interpreter *interpreter);
+/* Reads the log up to now, so that checks see only later lines. A script does this itself. */
+void interpreter_mark_log(struct interpreter *interpreter);
 
 /* An error with no text has been reported through the frontend already. */
 enum status command_run(struct interpreter *interpreter, struct words words, struct error *error);
 /* Commands parted by ';' or newlines. */
 enum status command_run_line(struct interpreter *interpreter, const char *line,
 			     struct error *error);
+/* The same, as a script of one line. */
+enum status command_run_script(struct interpreter *interpreter, const char *line,
+			       struct error *error);
 /* Whether any of the line's commands may wait, so that it cannot run while another waits. */
 bool command_line_waits(const char *line);
 /* What the line's first command does, in a few words. */
@@ -75,7 +91,7 @@ const char *command_line_help(const char *line);
 enum status command_run_file(struct interpreter *interpreter, const char *path,
 			     struct error *error);
 
-/* The default bindings, then `name` if given: a built-in keymap or a file's path. */
+/* The default bindings, then the keymap `name` if given, then the user's own file. */
 enum status keymap_load_all(struct interpreter *interpreter, const char *name, struct error *error);
 const struct binding *keymap_find(const struct interpreter *interpreter, const char *view,
 				  const char *key);
@@ -84,11 +100,14 @@ struct completion {
 	struct arena arena;
 	size_t start; /* where in the line the text that is being completed begins */
 	string_list candidates; /* sorted; one that is a whole word ends in a space */
+	uint32_t unwatched; /* sources that they came from and that a screen is not keeping fresh */
 };
 
 /* Completes the end of the line. With a table, the line is that table's filters and clauses. */
 void complete(struct interpreter *interpreter, const struct table *table, const char *line,
 	      struct completion *completion);
+/* Waits, as a command does, until these sources have been read. */
+void completion_read(struct interpreter *interpreter, uint32_t sources);
 void completion_free(struct completion *completion);
 
 /* Splits one command into words, and moves *line past it and its ';'. */

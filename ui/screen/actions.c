@@ -5,6 +5,10 @@
 #include "text/columns.h"
 #include "text/log_text.h"
 
+enum {
+	RESIZE_STEP = 2
+};
+
 static const char *const move_names[] = {
 	[MOVE_UP] = "up",
 	[MOVE_DOWN] = "down",
@@ -18,6 +22,8 @@ static const char *const move_names[] = {
 	[MOVE_PREVIOUS_ERROR] = "previous-error",
 	[MOVE_NEXT_MATCH] = "next-match",
 	[MOVE_PREVIOUS_MATCH] = "previous-match",
+	[MOVE_HALF_UP] = "half-up",
+	[MOVE_HALF_DOWN] = "half-down",
 };
 
 static enum status filter_by_words(struct view *view, struct words words, bool all,
@@ -108,10 +114,21 @@ static enum status open_listing_link(struct screen *screen, const char *command,
 static enum status open_selection(struct screen *screen, bool own_fields, struct error *error)
 {
 	struct view *view = screen_focused_view(screen);
+	struct view *members = view_is(view, "table") ? table_view_open_group(view) : NULL;
 	struct target target = view->ops->selected(view);
 	struct error sites;
 	row_list named = {};
 
+	if (members) {
+		screen_push(screen, members);
+		return STATUS_OK;
+	}
+	if (view_is(view, "columns")) {
+		const enum status status = columns_view_sort(view, error);
+
+		screen_pop(screen);
+		return status;
+	}
 	if (target.row && screen_sites_link(target.row, &sites))
 		target.command = sites.text;
 
@@ -167,15 +184,56 @@ static enum status toggle(struct screen *screen, const char *what, struct error 
 {
 	struct view *view = screen_focused_view(screen);
 
-	if (!name_equals(what, "all") && !name_equals(what, "zoom") && !name_equals(what, "hex"))
-		return screen_toggle_switch(screen, what, error);
+	if (name_equals(what, "column"))
+		return view_is(view, "columns") ?
+			       columns_view_toggle(view, error) :
+			       fail(error, STATUS_USAGE, "open the list with 'columns' first");
 	if (name_equals(what, "all")) {
 		view = view->table && view->table->usual_filter ? view : screen->log;
 		return view_set_filter(view, view->filter, !view->all, error);
 	}
-	screen->zoomed ^= name_equals(what, "zoom");
-	screen->context.hex_ids ^= name_equals(what, "hex");
+	if (name_equals(what, "zoom")) {
+		screen->zoomed = !screen->zoomed;
+	} else if (name_equals(what, "hex")) {
+		screen->context.hex_ids = !screen->context.hex_ids;
+	} else if (name_equals(what, "pause")) {
+		screen_pause(screen, !screen_main_view(screen)->paused);
+	} else if (name_equals(what, "mouse")) {
+		screen->has_mouse = !screen->has_mouse;
+		terminal_take_mouse(screen->has_mouse);
+		screen_notify(screen, STYLE_PLAIN,
+			      screen->has_mouse ? "the mouse is on" : "the mouse is off");
+	} else {
+		return screen_toggle_switch(screen, what, error);
+	}
 	return STATUS_OK;
+}
+
+static enum status choose_columns(struct screen *screen, const char *list, struct error *error)
+{
+	struct view *view = screen_focused_view(screen);
+
+	if (!view_is(view, "table"))
+		return fail(error, STATUS_USAGE, "there are no columns here; go back to a table");
+	if (view->ops->query(view)->counted)
+		return fail(
+			error, STATUS_USAGE,
+			"'count' shows the fields that it counts by; change the filter instead");
+	if (*list)
+		return table_view_set_columns(view, name_equals(list, "default") ? NULL : list,
+					      error);
+	screen_push(screen, columns_view_create(view));
+	return STATUS_OK;
+}
+
+/* The layout keeps it within what the terminal allows. */
+static void resize_log(struct screen *screen, const char *how)
+{
+	screen->zoomed = false;
+	if (name_equals(how, "reset"))
+		screen->log_growth = 0;
+	else
+		screen->log_growth += name_equals(how, "grow") ? RESIZE_STEP : -RESIZE_STEP;
 }
 
 static void move_cursor(struct view *view, const char *name)
@@ -225,6 +283,13 @@ static enum status act(void *context, enum action action, struct words words, st
 			return fail(error, STATUS_USAGE,
 				    "there is nothing to sort here; go back to a table");
 		return view->ops->sort(view, argument, error);
+	case ACTION_COLUMNS:
+		return choose_columns(screen, argument, error);
+	case ACTION_SAVE:
+		return screen_save(screen, words, error);
+	case ACTION_RESIZE:
+		resize_log(screen, argument);
+		break;
 	case ACTION_CURSOR:
 		move_cursor(view, argument);
 		break;

@@ -32,6 +32,12 @@ static const struct {
 	{ "toggle zoom", "Give this pane the whole screen" },
 	{ "toggle hex", "Show ids in hexadecimal" },
 	{ "toggle all", "All log lines or modules, not only RDMA" },
+	{ "toggle pause", "Hold the picture; collection goes on" },
+	{ "toggle column", "Show or hide the field" },
+	{ "resize grow", "Make the log pane taller" },
+	{ "resize shrink", "Make it shorter" },
+	{ "columns", "Choose columns, or a field to sort by" },
+	{ "save", "Write it to a file: text, or NAME.json" },
 	{ "cancel", "Stop the running command, or else quit" },
 };
 

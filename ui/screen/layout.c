@@ -10,8 +10,10 @@ enum {
 	LEAST_HEIGHT_FOR_TWO_PANES = 9,
 	ROWS_PER_HEADER_ROW = 12,
 	LOG_PERCENT = 36,
+	LEAST_PANE_HEIGHT = 3,
 };
 
+static const char paused_label[] = " PAUSED ";
 static const nanoseconds slow_command = 300 * MILLISECOND;
 
 /* In order of importance; one whose command has no key here is left out. */
@@ -24,10 +26,16 @@ static const struct {
 	{ "toggle function", "function", NULL },
 	{ "toggle file", "file", NULL },
 	{ "toggle flags", "flags", NULL },
-	{ "open", "open", NULL },
+	{ "toggle column", "show/hide", NULL },
+	{ "open", "sort by", "columns" },
+	{ "cursor left", "earlier", "columns" },
+	{ "cursor right", "later", "columns" },
+	{ "open", "open", "table" },
+	{ "open", "open", "detail" },
+	{ "open", "open", "log" },
 	{ "mute", "mute", NULL },
 	{ "debug presets", "presets", NULL },
-	{ "back", "back", "detail" },
+	{ "back", "back", NULL },
 	{ "cursor next-error", "next link", "detail" },
 	{ "filter", "filter", "table" },
 	{ "filter", "filter", "log" },
@@ -37,6 +45,9 @@ static const struct {
 	{ "cursor bottom", "follow", "log" },
 	{ "pane", "pane", NULL },
 	{ "prompt", "command", NULL },
+	{ "columns", "columns", NULL },
+	{ "toggle pause", "pause", NULL },
+	{ "save", "save", "table" },
 	{ "keys", "help", NULL },
 	{ "quit", "quit", NULL },
 };
@@ -70,8 +81,9 @@ static void draw_at_bottom(struct document *document, struct area *area, size_t 
 	document_free(document);
 }
 
-static void draw_hints(const struct screen *screen, struct area area)
+static void draw_hints(struct screen *screen, struct area area)
 {
+	const bool can_go_back = screen->trail.count > 1 && !screen->log_focused;
 	const char *kind = screen_focused_view(screen)->ops->kind;
 	/* Help and quit are the last two, and are never crowded out. */
 	const size_t reserved = strlen(" ? help  q quit ");
@@ -80,13 +92,16 @@ static void draw_hints(const struct screen *screen, struct area area)
 	array_each(hint, hints) {
 		const char *key = screen_key_for(screen, hint->command);
 		const bool essential = hint >= hints + ARRAY_SIZE(hints) - 2;
+		const size_t left = pen.x;
 
-		if (!key || (hint->only_in && strcmp(hint->only_in, kind) != 0) ||
+		if (!key || (!can_go_back && strcmp(hint->command, "back") == 0) ||
+		    (hint->only_in && strcmp(hint->only_in, kind) != 0) ||
 		    pen.x + strlen(key) + strlen(hint->label) + 3 + (essential ? 0 : reserved) >
 			    area.width)
 			continue;
 		pen_printf(&pen, STYLE_STRONG, " %s", key);
 		pen_printf(&pen, STYLE_DIM, " %s ", hint->label);
+		screen_add_button(screen, &pen, left, hint->command);
 	}
 }
 
@@ -95,9 +110,11 @@ static void draw_footer(struct screen *screen, struct area *area)
 	const struct prompt *prompt = &screen->prompt;
 	const bool is_slow =
 		screen->running && clock_monotonic() - screen->running_since > slow_command;
-	const struct area last = take_bottom(area, 1);
+	const bool paused = screen_main_view(screen)->paused;
+	struct area last = take_bottom(area, 1);
 	struct document above = {};
 
+	last.width -= paused ? strlen(paused_label) : 0;
 	if (prompt->kind)
 		prompt_draw(prompt, last.top, last.width);
 	else if (is_slow)
@@ -106,6 +123,12 @@ static void draw_footer(struct screen *screen, struct area *area)
 			   screen_key_for(screen, "cancel") ?: "'cancel'");
 	else
 		draw_hints(screen, last);
+	if (paused) {
+		struct pen pen = { .y = last.top, .x = last.width, .selected = true };
+
+		pen_write(&pen, STYLE_STRONG, paused_label);
+		screen_add_button(screen, &pen, last.width, "toggle pause");
+	}
 	if (clock_monotonic() >= screen->notice_until)
 		text_truncate(&screen->notice, 0);
 	if (prompt->kind && prompt->choices.length)
@@ -116,7 +139,7 @@ static void draw_footer(struct screen *screen, struct area *area)
 	draw_at_bottom(&above, area, area->height / 3);
 }
 
-static void draw_tabs(const struct screen *screen, struct pen *pen, size_t room)
+static void draw_tabs(struct screen *screen, struct pen *pen, size_t room)
 {
 	const struct table *current = screen->trail.items[0]->table;
 	size_t roomy_width = 0;
@@ -128,10 +151,13 @@ static void draw_tabs(const struct screen *screen, struct pen *pen, size_t room)
 
 		roomy_width += table ? strlen(table->title) + strlen("[1 ]") : 0;
 		tight_width += table ? strlen(table->title) + strlen(" 1") : 0;
+		listed |= table == current;
 	}
+	room -= listed ? 0 : MIN(room, strlen(current->title) + strlen("[]"));
 	vector_each(binding, &screen->interpreter.bindings) {
 		const struct table *table = binding_tab(binding);
 		const bool roomy = roomy_width <= room;
+		const size_t left = pen->x;
 
 		if (table == current)
 			pen_printf(pen, STYLE_STRONG, "[%s%s%s]", binding->key, roomy ? " " : "",
@@ -140,7 +166,8 @@ static void draw_tabs(const struct screen *screen, struct pen *pen, size_t room)
 			pen_printf(pen, STYLE_NAME, " %s%s", binding->key, roomy ? " " : "");
 			pen_printf(pen, STYLE_PLAIN, "%s%s", table->title, roomy ? " " : "");
 		}
-		listed |= table == current;
+		if (table)
+			screen_add_button(screen, pen, left, binding->command);
 	}
 	if (!listed)
 		pen_printf(pen, STYLE_STRONG, "[%s]", current->title);
@@ -167,7 +194,7 @@ static void draw_trail(const struct screen *screen, struct pen *pen, size_t room
 	text_free(&trail);
 }
 
-static void draw_navigation(const struct screen *screen, struct area area, nanoseconds age)
+static void draw_navigation(struct screen *screen, struct area area, nanoseconds age)
 {
 	const struct view *view = screen_main_view(screen);
 	struct pen pen = { .y = area.top };
@@ -191,10 +218,12 @@ static void draw_navigation(const struct screen *screen, struct area area, nanos
 		text_add(&status, " ago");
 	}
 	width = MIN(area.width, string_width(status.bytes) + 1);
-	if (screen->trail.count > 1)
+	if (screen->trail.count > 1) {
 		draw_trail(screen, &pen, MAX(area.width - width, area.width / 2));
-	else
+		screen_add_button(screen, &pen, 0, "back");
+	} else {
 		draw_tabs(screen, &pen, area.width - (matters ? width : 0));
+	}
 	/* A count without its noun may still fit. */
 	if (!matters && pen.x + width > area.width) {
 		text_truncate(&status, 1 + strspn(status.bytes + 1, "0123456789"));
@@ -211,15 +240,12 @@ static void draw_navigation(const struct screen *screen, struct area area, nanos
 /* Draws the view above its caveats. Returns the age of its data, if that is worth telling. */
 static nanoseconds draw_pane(struct screen *screen, struct view *view, struct area area)
 {
-	const struct query *query = view->ops->query ? view->ops->query(view) : NULL;
+	const struct caveats *caveats = view_caveats(view);
 	const char *recording_error = session_summarize(screen->session).recording_error;
 	const bool is_log = view == screen->log;
 	struct document warnings = {};
-	struct caveats caveats;
-	nanoseconds age;
 
-	session_caveats(screen->session, view->ops->needs(view), query, &caveats);
-	vector_each(caveat, &caveats.all) {
+	vector_each(caveat, &caveats->all) {
 		if (!is_log || !caveat->about_everything || screen->zoomed)
 			document_add_text(&warnings,
 					  caveat->kind == CAVEAT_LOADING ? STYLE_DIM :
@@ -230,9 +256,8 @@ static nanoseconds draw_pane(struct screen *screen, struct view *view, struct ar
 		document_add_text(&warnings, STYLE_ERROR, 1, recording_error);
 	draw_at_bottom(&warnings, &area, area.height / 2);
 	view->ops->draw(view, area, view == screen_focused_view(screen));
-	age = caveats.age;
-	caveats_free(&caveats);
-	return age;
+	*(is_log ? &screen->places.log : &screen->places.main) = area;
+	return view->paused ? 0 : caveats->age;
 }
 
 static void draw_log(struct screen *screen, struct area area)
@@ -249,11 +274,36 @@ static void draw_log(struct screen *screen, struct area area)
 	text_free(&title);
 }
 
+static size_t log_height(struct screen *screen, size_t room)
+{
+	/* A page has an object's own log lines, and needs the room. */
+	const bool is_page = !screen_main_view(screen)->table && !screen->log_focused;
+	const int usual =
+		(int)MAX(LEAST_PANE_HEIGHT, room * LOG_PERCENT / (is_page ? 200 : 100) + 1);
+	const int height = MAX(LEAST_PANE_HEIGHT,
+			       MIN(usual + screen->log_growth, (int)room - LEAST_PANE_HEIGHT));
+
+	if (!is_page)
+		screen->log_growth = height - usual;
+	return (size_t)height;
+}
+
+static size_t draw_header(struct screen *screen, struct area area)
+{
+	const bool paused = screen_main_view(screen)->paused;
+	size_t rows = paused ? terminal_draw_kept_rows() : 0;
+
+	if (rows)
+		return rows;
+	area.height = MAX(1, area.height / ROWS_PER_HEADER_ROW);
+	rows = header_draw(&screen->header, screen->session, area);
+	terminal_keep_rows(paused ? rows : 0);
+	return rows;
+}
+
 static void draw_panes(struct screen *screen, struct area area)
 {
 	const bool one_pane = screen->zoomed || area.height < LEAST_HEIGHT_FOR_TWO_PANES;
-	/* A page has an object's own log lines, and needs the room. */
-	const bool is_page = !screen_main_view(screen)->table && !screen->log_focused;
 	struct area navigation;
 
 	if (one_pane && screen->log_focused) {
@@ -262,10 +312,7 @@ static void draw_panes(struct screen *screen, struct area area)
 	}
 	navigation = take_top(&area, 1);
 	if (!one_pane)
-		draw_log(
-			screen,
-			take_bottom(&area,
-				    MAX(3, area.height * LOG_PERCENT / (is_page ? 200 : 100) + 1)));
+		draw_log(screen, take_bottom(&area, log_height(screen, area.height)));
 	draw_navigation(screen, navigation, draw_pane(screen, screen_main_view(screen), area));
 }
 
@@ -273,13 +320,11 @@ void screen_draw(struct screen *screen)
 {
 	struct area area = terminal_begin_frame();
 
+	screen_forget_places(screen);
 	if (area.width < LEAST_WIDTH || area.height < LEAST_HEIGHT) {
 		pen_write(&(struct pen){}, STYLE_PLAIN, "Window too small");
 	} else {
-		const struct area header = { 0, MAX(1, area.height / ROWS_PER_HEADER_ROW),
-					     area.width };
-
-		take_top(&area, header_draw(&screen->header, screen->session, header));
+		take_top(&area, draw_header(screen, area));
 		draw_footer(screen, &area);
 		draw_panes(screen, area);
 	}

@@ -4,6 +4,8 @@
 
 #include <rdmascope/command.h>
 
+#include "screen/group.h"
+
 enum {
 	REST_PER_WORK = 10
 };
@@ -17,10 +19,19 @@ void live_listing_free(struct live_listing *live)
 
 void live_listing_set(struct live_listing *live, struct query *query)
 {
+	const struct group *group = live->group;
+
 	live_listing_free(live);
+	live->group = group;
 	live->query = *query;
-	live->needs = query_needs(query, COLUMNS_SCREEN);
 	*query = (struct query){};
+	live_listing_requery(live);
+}
+
+void live_listing_requery(struct live_listing *live)
+{
+	live->needs = query_needs(&live->query, COLUMNS_SCREEN) | group_needs(live->group);
+	live->listed = false;
 }
 
 enum status query_parse_text(struct query *query, const struct table *table, const char *text,
@@ -74,7 +85,14 @@ bool live_listing_update(struct live_listing *live, struct session *session)
 	if (live->listed && (version == live->version || start < live->rest_until))
 		return false;
 	listing_free(&live->listing);
-	session_list(session, &live->query, COLUMNS_SCREEN, &live->listing);
+	if (live->group) {
+		row_list rows = {};
+
+		group_gather(live->group, session, &rows);
+		listing_make(&live->listing, &live->query, COLUMNS_SCREEN, &rows);
+	} else {
+		session_list(session, &live->query, COLUMNS_SCREEN, &live->listing);
+	}
 	live->listed = true;
 	live->version = version;
 	live->rest_until = start + (clock_monotonic() - start) * REST_PER_WORK;

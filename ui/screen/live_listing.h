@@ -4,6 +4,7 @@
 #include <rdmascope/session.h>
 
 struct live_listing {
+	const struct group *group; /* if the query is put only to its rows */
 	struct query query;
 	struct listing listing;
 	uint32_t needs;
@@ -14,6 +15,8 @@ struct live_listing {
 
 /* Takes over the query. */
 void live_listing_set(struct live_listing *live, struct query *query);
+/* After the query has been changed in place. */
+void live_listing_requery(struct live_listing *live);
 /* For a query that the source spells out. */
 void live_listing_set_text(struct live_listing *live, const char *table, const char *words);
 /* Returns whether it listed again. */

@@ -34,7 +34,7 @@ bool log_message_contains(const struct log_message *message, const char *text)
 	return message->text && strcasestr(message->text, text);
 }
 
-static bool passes(const struct log_index *index, const struct row *line)
+bool log_index_passes(const struct log_index *index, const struct row *line)
 {
 	const struct log_message *message = row_message(line);
 
@@ -107,17 +107,17 @@ static void drop_overwritten(struct log_index *index, uint64_t first)
 			index->entries.count * sizeof(struct log_entry));
 }
 
-void log_index_update(struct log_index *index, const struct session *session)
+void log_index_update(struct log_index *index, const struct session *session, uint64_t end)
 {
 	const struct log_span span = session_log_span(session);
 
 	drop_overwritten(index, span.first);
 	if (index->scanned < span.first)
 		index->scanned = span.first;
-	for (; index->scanned < span.end; index->scanned++) {
+	for (; index->scanned < end; index->scanned++) {
 		struct row *line = session_log_row(session, index->scanned);
 
-		if (!passes(index, line))
+		if (!log_index_passes(index, line))
 			continue;
 		index->lost += row_message(line)->lost;
 		note_failure(index, line, index->scanned);

@@ -22,7 +22,9 @@ struct log_index {
 
 /* Takes over the query, and starts again from the oldest line. */
 void log_index_set_query(struct log_index *index, struct query *query);
-void log_index_update(struct log_index *index, const struct session *session);
+/* Takes in the lines before `end`. */
+void log_index_update(struct log_index *index, const struct session *session, uint64_t end);
+bool log_index_passes(const struct log_index *index, const struct row *line);
 /* The place of the last entry that is not after that line; 0 if there is none. */
 size_t log_index_find(const struct log_index *index, uint64_t number);
 void log_index_free(struct log_index *index);

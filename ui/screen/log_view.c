@@ -5,6 +5,7 @@
 #include "screen/live_listing.h"
 #include "screen/log_index.h"
 #include "screen/view.h"
+#include "text/json.h"
 #include "text/log_text.h"
 
 enum {
@@ -16,6 +17,8 @@ enum {
 struct log_view {
 	struct view view;
 	struct log_index index;
+	uint64_t end; /* of the lines that it may show */
+	VECTOR(uint64_t) drawn; /* for each row of the last picture, its line's number */
 	bool following;
 	uint64_t selected; /* both are numbers in the session's log */
 	uint64_t bottom;
@@ -47,7 +50,9 @@ static bool is_match(const struct log_view *log, size_t place)
 
 static void update(struct log_view *log)
 {
-	log_index_update(&log->index, log->view.context->session);
+	if (!log->view.paused)
+		log->end = session_log_span(log->view.context->session).end;
+	log_index_update(&log->index, log->view.context->session, log->end);
 	if (log->following && log->index.entries.count) {
 		log->selected = vector_last(&log->index.entries).number;
 		log->bottom = log->selected;
@@ -132,8 +137,15 @@ static struct area pin_failure(struct log_view *log, struct area area, struct do
 	return (struct area){ pen.y + 1, area.top + area.height - pen.y - 1, area.width };
 }
 
+static void note_drawn(struct log_view *log, size_t rows, uint64_t number)
+{
+	while (log->drawn.count < rows)
+		vector_push(&log->drawn, number);
+}
+
 static void draw(struct view *view, struct area area, bool focused)
 {
+	const size_t top = area.top;
 	struct log_view *log = log_of(view);
 	struct document document = {};
 	size_t selected;
@@ -142,6 +154,7 @@ static void draw(struct view *view, struct area area, bool focused)
 
 	update(log);
 	log->shown = 0;
+	log->drawn.count = 0;
 	log->failure_pinned = false;
 	if (!log->index.entries.count) {
 		if (view->filter && area.height)
@@ -150,6 +163,7 @@ static void draw(struct view *view, struct area area, bool focused)
 		return;
 	}
 	area = pin_failure(log, area, &document);
+	note_drawn(log, area.top - top, log->index.failure_number);
 	selected = log_index_find(&log->index, log->selected);
 	place = first_in_sight(log, log_index_find(&log->index, MAX(log->bottom, log->selected)),
 			       area, &rows);
@@ -166,6 +180,7 @@ static void draw(struct view *view, struct area area, bool focused)
 			       is_match(log, place) ? "*" :
 						      " ",
 			       chosen);
+		note_drawn(log, y - top, log->index.entries.items[place].number);
 		log->shown++;
 	}
 	document_free(&document);
@@ -222,7 +237,8 @@ static void move(struct view *view, enum move how)
 		select_next(log, how == MOVE_NEXT_ERROR, is_failure);
 	else if (how == MOVE_NEXT_MATCH || how == MOVE_PREVIOUS_MATCH)
 		select_next(log, how == MOVE_NEXT_MATCH, is_match);
-	else if (how == MOVE_BOTTOM)
+	else if (how == MOVE_BOTTOM || (how == MOVE_WHEEL_DOWN &&
+					log_index_find(&log->index, log->selected) + 1 >= count))
 		log->following = true;
 	else if (count && how != MOVE_LEFT && how != MOVE_RIGHT)
 		select_place(log, move_index(log_index_find(&log->index, log->selected), count,
@@ -241,6 +257,47 @@ static struct target selected(struct view *view)
 			       session_log_row(view->context->session, log->selected) :
 			       NULL
 	};
+}
+
+static bool click(struct view *view, size_t y, size_t x)
+{
+	struct log_view *log = log_of(view);
+	const uint64_t before = log->selected;
+
+	if (y >= log->drawn.count)
+		return false;
+	log->selected = log->drawn.items[y];
+	log->following = false;
+	return log->selected == before;
+}
+
+/* Nothing is folded or cut. */
+static enum status save(struct view *view, FILE *stream, bool json, struct error *error)
+{
+	struct log_view *log = log_of(view);
+	struct document document = {};
+	struct text text = {};
+
+	update(log);
+	for (uint64_t number = session_log_span(view->context->session).first; number < log->end;
+	     number++) {
+		const struct row *line = session_log_row(view->context->session, number);
+
+		if (!log_index_passes(&log->index, line))
+			continue;
+		if (json)
+			json_print_log_line(stream, line);
+		else
+			document_add_log_message(&document, row_message(line),
+						 (struct log_layout){ .with_date = true });
+		document_to_text(&document, &text);
+		fputs(text_string(&text), stream);
+		document_clear(&document);
+		text_truncate(&text, 0);
+	}
+	document_free(&document);
+	text_free(&text);
+	return STATUS_OK;
 }
 
 void log_view_set_focus(struct view *view, bool focused)
@@ -265,7 +322,7 @@ static void add_title(const struct view *view, struct text *title)
 	const char *dot = glyph(GLYPH_DOT);
 
 	text_printf(title, "log %s %s %s ", dot, view->all ? "all lines" : "RDMA only", dot);
-	if (log->following)
+	if (log->following && !view->paused)
 		text_add(title, "following");
 	else if (newer)
 		text_printf(title, "paused, %zu newer", newer);
@@ -297,6 +354,7 @@ static void set_query(struct view *view, struct query *query)
 static void free_view(struct view *view)
 {
 	log_index_free(&log_of(view)->index);
+	vector_free(&log_of(view)->drawn);
 	free(log_of(view)->sought);
 }
 
@@ -309,6 +367,8 @@ static const struct view_ops log_ops = {
 	.free = free_view,
 	.needs = needs,
 	.set_query = set_query,
+	.click = click,
+	.save = save,
 };
 
 struct view *log_view_create(const struct view_context *context)

@@ -24,17 +24,25 @@ void screen_focus_log(struct screen *screen, bool focused)
 	screen->log_focused = focused;
 }
 
+void screen_pause(struct screen *screen, bool paused)
+{
+	screen_main_view(screen)->paused = paused;
+	screen->log->paused = paused;
+}
+
 bool screen_pop(struct screen *screen)
 {
 	if (screen->trail.count <= 1)
 		return false;
 	view_free(screen->trail.items[--screen->trail.count]);
+	screen->log->paused = screen_main_view(screen)->paused;
 	return true;
 }
 
 void screen_push(struct screen *screen, struct view *view)
 {
 	vector_push(&screen->trail, view);
+	screen->log->paused = view->paused;
 	screen_focus_log(screen, false);
 }
 
@@ -45,6 +53,8 @@ struct view *screen_show_tab(struct screen *screen, const struct table *table)
 	vector_each(tab, &screen->tabs) {
 		if ((*tab)->table == table)
 			found = *tab;
+		else
+			(*tab)->paused = false;
 	}
 	if (!found) {
 		found = table == &overview_tab ? overview_view_create(&screen->context) :

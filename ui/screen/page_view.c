@@ -4,6 +4,7 @@
 #include "screen/overview.h"
 #include "screen/view.h"
 #include "text/detail_text.h"
+#include "text/json.h"
 
 enum {
 	SIDEWAYS_STEP = 16,
@@ -22,6 +23,7 @@ struct page_view {
 	struct detail detail; /* its row is NULL for any other page */
 	struct overview *overview;
 	size_t width;
+	bool hex_ids;
 	nanoseconds rest_until;
 };
 
@@ -43,9 +45,12 @@ static void rebuild(struct page_view *page, size_t width)
 	const struct row *followed = is_link(page, page->cursor) ?
 					     page->document.lines.items[page->cursor].target :
 					     NULL;
+	const bool same_form = width == page->width && page->hex_ids == page->view.context->hex_ids;
 
-	if ((!old.row && !page->overview) || (start < page->rest_until && width == page->width))
+	if ((!old.row && !page->overview) ||
+	    (same_form && (page->view.paused || start < page->rest_until)))
 		return;
+	page->hex_ids = page->view.context->hex_ids;
 	document_clear(&page->document);
 	if (page->overview) {
 		overview_describe(page->overview, page->view.context->session, &page->document);
@@ -60,6 +65,13 @@ static void rebuild(struct page_view *page, size_t width)
 	}
 	detail_free(&old);
 	page->rest_until = start + (clock_monotonic() - start) * REST_PER_WORK;
+}
+
+/* Keys that were typed ahead reach a page before it has been drawn. */
+static void build_once(struct page_view *page)
+{
+	if (!page->width)
+		rebuild(page, 0);
 }
 
 static void draw(struct view *view, struct area area, bool focused)
@@ -131,8 +143,10 @@ static bool is_cut_at_right(const struct page_view *page)
 static void move(struct view *view, enum move how)
 {
 	struct page_view *page = page_of(view);
-	const size_t count = page->document.lines.count;
+	size_t count;
 
+	build_once(page);
+	count = page->document.lines.count;
 	if (how == MOVE_LEFT) {
 		page->sideways -= MIN(page->sideways, SIDEWAYS_STEP);
 	} else if (how == MOVE_RIGHT) {
@@ -156,6 +170,33 @@ static struct target selected(struct view *view)
 		return (struct target){};
 	return (struct target){ page->document.lines.items[page->cursor].target,
 				page->document.lines.items[page->cursor].command };
+}
+
+static bool click(struct view *view, size_t y, size_t x)
+{
+	struct page_view *page = page_of(view);
+
+	if (!is_link(page, page->top + y))
+		return false;
+	page->cursor = page->top + y;
+	return true;
+}
+
+static enum status save(struct view *view, FILE *stream, bool json, struct error *error)
+{
+	const struct page_view *page = page_of(view);
+	struct text text = {};
+
+	build_once(page_of(view));
+	if (json && !page->detail.row)
+		return fail(error, STATUS_USAGE, "this page has no JSON form; save it as text");
+	if (json)
+		json_print_detail(stream, &page->detail);
+	else
+		document_to_text(&page->document, &text);
+	fputs(text_string(&text), stream);
+	text_free(&text);
+	return STATUS_OK;
 }
 
 static void add_title(const struct view *view, struct text *title)
@@ -213,6 +254,8 @@ static const struct view_ops page_ops = {
 	.needs = needs,
 	.refresh = refresh,
 	.add_status = add_status,
+	.click = click,
+	.save = save,
 };
 
 static struct page_view *create(const struct view_context *context)

@@ -163,6 +163,21 @@ enum prompt_event prompt_feed(struct prompt *prompt, const struct key *key,
 	return PROMPT_EDITED;
 }
 
+uint32_t prompt_unwatched(const struct prompt *prompt, struct interpreter *interpreter)
+{
+	const LineInfo *info = el_line(prompt->editor);
+	struct completion completion;
+	struct text line = {};
+
+	if (prompt->kind == PROMPT_SEARCH)
+		return 0;
+	text_add_bytes(&line, info->buffer, (size_t)(info->cursor - info->buffer));
+	complete(interpreter, prompt->table, text_string(&line), &completion);
+	completion_free(&completion);
+	text_free(&line);
+	return completion.unwatched;
+}
+
 void prompt_draw(const struct prompt *prompt, size_t y, size_t width)
 {
 	static const char *const labels[] = {

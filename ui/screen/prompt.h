@@ -47,4 +47,6 @@ bool prompt_open(struct prompt *prompt, enum prompt_kind kind, const struct tabl
 /* Leaves the text in `line`. The caller closes the prompt by setting its kind. */
 enum prompt_event prompt_feed(struct prompt *prompt, const struct key *key,
 			      struct interpreter *interpreter);
+/* The sources that a Tab would draw on and that are not being watched. */
+uint32_t prompt_unwatched(const struct prompt *prompt, struct interpreter *interpreter);
 void prompt_draw(const struct prompt *prompt, size_t y, size_t width);

@@ -14,6 +14,7 @@ enum {
 
 static const nanoseconds shortest_frame = 100 * MILLISECOND;
 static const nanoseconds longest_frame = 500 * MILLISECOND;
+static const nanoseconds longest_key_hold = 2 * SECOND;
 static const nanoseconds notice_time = 8 * SECOND;
 
 void screen_notify(struct screen *screen, enum style style, const char *text)
@@ -50,6 +51,8 @@ static void run_deferred(struct screen *screen)
 	for (size_t index = 0; index < screen->deferred.count; index++) {
 		char *line = screen->deferred.items[index];
 
+		/* It may change the host, and the picture must not hide that. */
+		screen_pause(screen, false);
 		screen->running = line;
 		screen->running_since = clock_monotonic();
 		if (!screen->cancelled && !screen->interpreter.quit)
@@ -114,6 +117,32 @@ static void handle_prompt_key(struct screen *screen, const struct key *key)
 	free(line);
 }
 
+/* Returns whether the Tab has to wait for its candidates. What is typed ahead waits too. */
+static bool put_off_completion(struct screen *screen)
+{
+	const uint32_t unwatched = prompt_unwatched(&screen->prompt, &screen->interpreter);
+
+	screen->completed_from |= unwatched;
+	screen->owes_completion = unwatched && !screen->running;
+	screen->keys_held_until = clock_monotonic() + longest_key_hold;
+	return screen->owes_completion;
+}
+
+static void finish_completion(struct screen *screen)
+{
+	completion_read(&screen->interpreter, screen->completed_from);
+	/* Unless another key has overtaken it. */
+	if (screen->owes_completion)
+		handle_prompt_key(screen, &(struct key){ .name = "Tab" });
+	screen->owes_completion = false;
+	screen->next_draw = 0;
+}
+
+static bool holds_keys(const struct screen *screen)
+{
+	return screen->owes_completion && clock_monotonic() < screen->keys_held_until;
+}
+
 static const struct binding *binding_of(const struct screen *screen, const struct key *key)
 {
 	char name[sizeof(key->name) + 2];
@@ -127,11 +156,15 @@ static void dispatch(struct screen *screen, const struct key *key)
 	const struct binding *binding = binding_of(screen, key);
 	char *command;
 
-	if (!*key->name)
+	if (!*key->name && (!key->mouse.action || screen->prompt.kind))
 		return;
 	text_truncate(&screen->notice, 0);
-	if (screen->prompt.kind) {
-		handle_prompt_key(screen, key);
+	screen->owes_completion = false;
+	if (key->mouse.action) {
+		screen_handle_mouse(screen, &key->mouse);
+	} else if (screen->prompt.kind) {
+		if (strcmp(key->name, "Tab") != 0 || !put_off_completion(screen))
+			handle_prompt_key(screen, key);
 	} else if (binding) {
 		/* The command may rebind its own key. */
 		command = string_copy(binding->command);
@@ -159,8 +192,9 @@ static void read_keys(struct screen *screen)
 	struct key key;
 
 	/* After a command that waits, the next keys stay queued until it has begun. */
-	for (int count = 0; count < KEYS_PER_TURN && !screen->interpreter.quit &&
-			    deferred == screen->deferred.count && terminal_read_key(&key);
+	for (int count = 0;
+	     count < KEYS_PER_TURN && !screen->interpreter.quit &&
+	     deferred == screen->deferred.count && !holds_keys(screen) && terminal_read_key(&key);
 	     count++) {
 		handle_key(screen, key);
 		screen->next_draw = 0;
@@ -171,11 +205,15 @@ static void keep_fresh(struct screen *screen)
 {
 	struct view *view = screen_main_view(screen);
 
-	session_watch(screen->session, header_needs(&screen->header) | view->ops->needs(view));
+	if (!screen->prompt.kind)
+		screen->completed_from = 0;
+	session_watch(screen->session, header_needs(&screen->header) | view->ops->needs(view) |
+					       screen->completed_from);
 	if (clock_monotonic() < screen->next_refresh)
 		return;
 	screen->next_refresh = clock_monotonic() + session_summarize(screen->session).interval;
-	view->ops->refresh(view);
+	if (view->ops->refresh)
+		view->ops->refresh(view);
 }
 
 static bool terminal_has_room(void)
@@ -186,7 +224,7 @@ static bool terminal_has_room(void)
 static bool take_turn(void *context, struct pollfd *input, nanoseconds deadline)
 {
 	struct screen *screen = context;
-	struct pollfd keyboard = { .fd = STDIN_FILENO, .events = POLLIN };
+	struct pollfd keyboard = { .fd = STDIN_FILENO, .events = holds_keys(screen) ? 0 : POLLIN };
 	const bool had_keys = screen->next_draw == 0;
 
 	keep_fresh(screen);
@@ -214,8 +252,12 @@ static void loop(struct screen *screen)
 	session_set_waiter(screen->session, take_turn, screen);
 	session_set_notice_handler(screen->session, screen->frontend.warning, screen);
 	session_go_live(screen->session);
-	while (take_turn(screen, NULL, NEVER))
+	interpreter_mark_log(&screen->interpreter);
+	do {
 		run_deferred(screen);
+		if (screen->owes_completion)
+			finish_completion(screen);
+	} while (take_turn(screen, NULL, screen->deferred.count ? 0 : NEVER));
 	run_deferred(screen);
 	session_set_notice_handler(screen->session, NULL, NULL);
 }
@@ -235,11 +277,14 @@ enum status screen_run(struct session *session, const struct options *options, s
 	status = keymap_load_all(&screen.interpreter, options->keymap, error) ?:
 			 terminal_open(options->ascii, !options->no_color, error);
 	if (!status) {
+		screen.has_mouse = !options->no_mouse;
+		terminal_take_mouse(screen.has_mouse);
 		loop(&screen);
 		terminal_close();
 	}
 
 	prompt_free(&screen.prompt);
+	screen_forget_places(&screen);
 	screen_free_views(&screen);
 	header_free(&screen.header);
 	interpreter_free(&screen.interpreter);

@@ -6,6 +6,21 @@
 #include "screen/prompt.h"
 #include "screen/view.h"
 
+struct button {
+	size_t y;
+	size_t left;
+	size_t right;
+	const char *command;
+};
+
+/* Where the last picture had what. */
+struct places {
+	struct arena arena;
+	VECTOR(struct button) buttons;
+	struct area main;
+	struct area log;
+};
+
 struct screen {
 	struct session *session;
 	struct interpreter interpreter;
@@ -18,9 +33,15 @@ struct screen {
 	struct view *log;
 	bool log_focused;
 	bool zoomed;
+	int log_growth; /* in rows, over its usual height */
+	bool has_mouse;
+	struct places places;
 
 	struct prompt prompt;
 	char *filter_before; /* the prompt was opened; put back if it is cancelled */
+	uint32_t completed_from; /* sources that are watched for as long as the prompt is open */
+	bool owes_completion; /* until they have been read */
+	nanoseconds keys_held_until;
 	struct text notice;
 	enum style notice_style;
 	nanoseconds notice_until;
@@ -48,6 +69,8 @@ void screen_notify(struct screen *screen, enum style style, const char *text);
 const struct table *tab_find(const char *name);
 struct view *screen_main_view(const struct screen *screen);
 struct view *screen_focused_view(const struct screen *screen);
+/* A pause belongs to the main view, and holds the header and the log while that is shown. */
+void screen_pause(struct screen *screen, bool paused);
 void screen_focus_log(struct screen *screen, bool focused);
 struct view *screen_show_tab(struct screen *screen, const struct table *table);
 void screen_push(struct screen *screen, struct view *view);
@@ -74,6 +97,16 @@ enum status screen_toggle_switch(struct screen *screen, const char *what, struct
 enum status screen_mute(struct screen *screen, struct error *error);
 /* For a module's row, the command that lists its sites. */
 bool screen_sites_link(const struct row *row, struct error *command);
+
+/* save.c */
+enum status screen_save(struct screen *screen, struct words words, struct error *error);
+
+/* mouse.c */
+/* A click between `left` and the pen will run the command. */
+void screen_add_button(struct screen *screen, const struct pen *pen, size_t left,
+		       const char *command);
+void screen_forget_places(struct screen *screen);
+void screen_handle_mouse(struct screen *screen, const struct mouse *mouse);
 
 /* layout.c */
 void screen_draw(struct screen *screen);

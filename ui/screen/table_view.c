@@ -2,9 +2,12 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "screen/cells.h"
+#include "screen/group.h"
 #include "screen/live_listing.h"
 #include "screen/view.h"
 #include "text/columns.h"
+#include "text/json.h"
 
 enum {
 	WIDEST_COLUMN = 48,
@@ -12,11 +15,12 @@ enum {
 	MARKS_WIDTH = 2,
 };
 
-static const nanoseconds fresh_for = 3 * SECOND;
-
 struct table_view {
 	struct view view;
 	struct live_listing live;
+	struct cells cells;
+	struct group *group; /* that it is confined to, or NULL */
+	char *columns; /* chosen by key: names parted by commas */
 	char *sort; /* chosen by key: a field's name, after '-' if descending */
 	struct row *selected;
 	struct row *chosen; /* last moved to; selected again whenever a filter lets it back */
@@ -62,7 +66,7 @@ static void rewind_unless_chosen(struct table_view *table)
 }
 
 /* The selection stays on its object; if that has gone, on its place. */
-static void update(struct table_view *table)
+static void relist(struct table_view *table)
 {
 	const struct listing *listing = &table->live.listing;
 	size_t index = table->index;
@@ -78,6 +82,21 @@ static void update(struct table_view *table)
 		}
 	}
 	select_index(table, index);
+}
+
+/* A paused view reads its rows again only when it is asked for something else. */
+static void update(struct table_view *table)
+{
+	const bool hex_ids = table->view.context->hex_ids;
+
+	if (table->view.paused && table->cells.held && table->live.listed &&
+	    table->cells.hex_ids == hex_ids)
+		return;
+	cells_release(&table->cells);
+	table->cells.hex_ids = hex_ids;
+	relist(table);
+	if (table->view.paused)
+		cells_hold(&table->cells);
 }
 
 static size_t visible_end(const struct table_view *table)
@@ -106,8 +125,7 @@ static void format_cell(const struct table_view *table, size_t row, size_t colum
 	if (row == SIZE_MAX)
 		add_heading(table, listing->columns.items[column], cell);
 	else
-		text_add_cell(cell, listing, row, listing->columns.items[column],
-			      table->view.context->hex_ids);
+		cells_add(&table->cells, row, column, cell);
 	if (column + 1 < listing->columns.count &&
 	    string_width(text_string(cell)) > WIDEST_COLUMN) {
 		text_truncate(cell, string_fit(cell->bytes, WIDEST_COLUMN - 1));
@@ -146,15 +164,9 @@ static void draw_cells(const struct table_view *table, size_t row, struct pen *p
 }
 
 /* A mark as well as a colour, so that nothing depends on colour. */
-static enum style mark_of(const struct listing *listing, const struct row *row, const char **mark)
+static enum style style_of(char mark)
 {
-	*mark = listing->grouped		   ? " " :
-		row_is_gone(row)		   ? "-" :
-		row_has_failed(row)		   ? "!" :
-		row_age(row) < fresh_for	   ? "+" :
-		row_unchanged_for(row) < fresh_for ? "*" :
-						     " ";
-	switch (**mark) {
+	switch (mark) {
 	case '-':
 		return STYLE_DIM;
 	case '!':
@@ -192,8 +204,8 @@ static void draw(struct view *view, struct area area, bool focused)
 		pen_write(&(struct pen){ .y = area.top, .x = area.width - 1 }, STYLE_STRONG,
 			  glyph(GLYPH_CRUMB));
 	for (size_t row = table->top; row < visible_end(table); row++) {
-		const char *mark;
-		const enum style style = mark_of(listing, listing->rows.items[row], &mark);
+		const char mark[] = { cells_mark(&table->cells, row), '\0' };
+		const enum style style = style_of(*mark);
 
 		pen = (struct pen){ .y = area.top + 1 + row - table->top,
 				    .selected = focused && row == table->index };
@@ -215,7 +227,7 @@ static void select_failed(struct table_view *table, bool forwards)
 		const size_t index =
 			(table->index + (forwards ? step : rows->count - step)) % rows->count;
 
-		if (row_has_failed(rows->items[index])) {
+		if (cells_mark(&table->cells, index) == '!') {
 			choose_index(table, index);
 			return;
 		}
@@ -249,7 +261,9 @@ static struct target selected(struct view *view)
 
 static void add_title(const struct view *view, struct text *title)
 {
-	text_add(title, view->table->title);
+	const struct group *group = ((const struct table_view *)view)->group;
+
+	text_add(title, group ? group->title : view->table->title);
 }
 
 static void add_status(const struct view *view, struct text *status)
@@ -292,6 +306,12 @@ static enum status apply_sort(struct query *query, const char *order, struct err
 			    error);
 }
 
+static enum status apply_columns(struct query *query, const char *list, struct error *error)
+{
+	return query_extend(query, (struct words){ (const char *const[]){ "fields", list }, 2 },
+			    error);
+}
+
 static bool has_own_columns(const struct query *query)
 {
 	return query->columns.count || query->counted;
@@ -308,8 +328,12 @@ static void set_query(struct view *view, struct query *query)
 	if (table->sort)
 		apply_sort(query, table->sort, &ignored);
 	/* A mere filter leaves the columns where they are. */
-	if (has_own_columns(query) || has_own_columns(&table->live.query))
+	if (has_own_columns(query) || (!table->columns && has_own_columns(&table->live.query)))
 		table->widths.count = 0;
+	if (has_own_columns(query))
+		string_replace(&table->columns, NULL);
+	if (table->columns)
+		apply_columns(query, table->columns, &ignored);
 	live_listing_set(&table->live, query);
 	rewind_unless_chosen(table);
 }
@@ -355,10 +379,124 @@ static enum status sort(struct view *view, const char *how, struct error *error)
 		/* The attempt has spoilt the query, so it is made afresh. */
 		view_set_filter(view, view->filter, view->all, &(struct error){});
 	}
-	table->live.needs = query_needs(query, COLUMNS_SCREEN);
-	table->live.listed = false;
+	live_listing_requery(&table->live);
 	text_free(&order);
 	return status;
+}
+
+enum status table_view_sort_by(struct view *view, const char *field, struct error *error)
+{
+	const struct query *query = query_of(view);
+	const bool again =
+		query->sort.count && name_equals(query->sort.items[0].field->name, field);
+
+	return sort(view, again ? "reverse" : field, error);
+}
+
+const struct listing *table_view_listing(struct view *view)
+{
+	update(table_view_of(view));
+	return &table_view_of(view)->live.listing;
+}
+
+enum status table_view_set_columns(struct view *view, const char *list, struct error *error)
+{
+	struct table_view *table = table_view_of(view);
+	struct query *query = &table->live.query;
+	const enum status status = list ? apply_columns(query, list, error) : STATUS_OK;
+
+	if (status) {
+		view_set_filter(view, view->filter, view->all, &(struct error){});
+		return status;
+	}
+	if (!list)
+		query->columns.count = 0;
+	string_replace(&table->columns, list);
+	table->widths.count = 0;
+	live_listing_requery(&table->live);
+	return STATUS_OK;
+}
+
+static void add_group_title(const struct table_view *table, struct text *title)
+{
+	const field_list *groups = &table->live.query.groups;
+
+	for (size_t column = 0; column < groups->count; column++) {
+		size_t before;
+
+		text_add_item(title, " ", groups->items[column]->name);
+		text_add_char(title, '=');
+		before = title->length;
+		cells_add(&table->cells, table->index, column, title);
+		text_add(title, title->length == before ? "(none)" : "");
+	}
+	text_add(title, groups->count ? "" : "rows");
+}
+
+struct view *table_view_open_group(struct view *view)
+{
+	struct table_view *table = table_view_of(view);
+	struct table_view *members;
+	struct text title = {};
+	struct text key = {};
+	struct error ignored;
+	struct query query;
+
+	if (!table_view_listing(view)->grouped || !table->selected)
+		return NULL;
+	members = table_view_of(table_view_create(view->context, view->table));
+	query_parse_typed(&query, view->table, view->all, view->filter ?: "", &ignored);
+	cells_add_group_key(&table->cells, table->index, &key);
+	add_group_title(table, &title);
+	members->group = group_create(table->group, &query, text_string(&key), text_string(&title));
+	members->live.group = members->group;
+	view_set_filter(&members->view, NULL, view->all, &ignored);
+	text_free(&title);
+	text_free(&key);
+	return &members->view;
+}
+
+static void click_heading(struct table_view *table, size_t x)
+{
+	const field_list *columns = &table->live.listing.columns;
+	size_t end = MARKS_WIDTH;
+
+	for (size_t column = 0; column < MIN(columns->count, table->widths.count); column++) {
+		end += table->widths.items[column] + COLUMN_GAP;
+		if (x + table->sideways < end) {
+			table_view_sort_by(&table->view, columns->items[column]->name,
+					   &(struct error){});
+			return;
+		}
+	}
+}
+
+/* The first click on a row selects it, and the second opens it. */
+static bool click(struct view *view, size_t y, size_t x)
+{
+	struct table_view *table = table_view_of(view);
+	const size_t before = table->index;
+
+	if (!y)
+		click_heading(table, x);
+	if (!y || table->top + y > visible_end(table))
+		return false;
+	choose_index(table, table->top + y - 1);
+	return table->index == before;
+}
+
+static enum status save(struct view *view, FILE *stream, bool json, struct error *error)
+{
+	const struct listing *listing = table_view_listing(view);
+	struct text text = {};
+
+	if (json)
+		json_print_listing(stream, listing);
+	else
+		cells_add_all(&table_view_of(view)->cells, &text);
+	fputs(text_string(&text), stream);
+	text_free(&text);
+	return STATUS_OK;
 }
 
 static void free_view(struct view *view)
@@ -369,6 +507,9 @@ static void free_view(struct view *view)
 	row_release(table->selected);
 	row_release(table->chosen);
 	vector_free(&table->widths);
+	cells_release(&table->cells);
+	group_free(table->group);
+	free(table->columns);
 	free(table->sort);
 }
 
@@ -385,6 +526,8 @@ static const struct view_ops table_ops = {
 	.set_query = set_query,
 	.sort = sort,
 	.add_status = add_status,
+	.click = click,
+	.save = save,
 };
 
 struct view *table_view_create(const struct view_context *context, const struct table *listed)
@@ -392,6 +535,7 @@ struct view *table_view_create(const struct view_context *context, const struct 
 	struct table_view *table = allocate(sizeof(*table));
 
 	table->view = (struct view){ .ops = &table_ops, .context = context, .table = listed };
+	table->cells = (struct cells){ &table->live.query, .listing = &table->live.listing };
 	live_listing_set_text(&table->live, listed->name, "");
 	return &table->view;
 }

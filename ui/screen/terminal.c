@@ -13,6 +13,11 @@ enum {
 	ESCAPE_DELAY_MS = 25,
 	ESCAPE = 0x1b,
 	DELETE = 0x7f,
+	/* The usual cyan and green are too pale for white; these are as far from it as from black.
+	 */
+	PALETTE_SIZE = 256,
+	MID_CYAN = 31,
+	MID_GREEN = 28,
 };
 
 /* On the terminal's own background, in colours that read on light and dark alike. */
@@ -20,12 +25,13 @@ static const struct {
 	short color;
 	attr_t with_color;
 	attr_t without;
+	short from_palette; /* in place of `color`, if not 0 */
 } styles[STYLE_COUNT] = {
 	[STYLE_PLAIN] = { -1, A_NORMAL, A_NORMAL },
 	[STYLE_DIM] = { -1, A_DIM, A_NORMAL },
 	[STYLE_STRONG] = { -1, A_BOLD, A_BOLD },
-	[STYLE_NAME] = { COLOR_CYAN, A_NORMAL, A_NORMAL },
-	[STYLE_GOOD] = { COLOR_GREEN, A_NORMAL, A_NORMAL },
+	[STYLE_NAME] = { COLOR_CYAN, A_NORMAL, A_NORMAL, MID_CYAN },
+	[STYLE_GOOD] = { COLOR_GREEN, A_NORMAL, A_NORMAL, MID_GREEN },
 	[STYLE_WARNING] = { COLOR_MAGENTA, A_BOLD, A_BOLD },
 	[STYLE_ERROR] = { COLOR_RED, A_BOLD, A_BOLD },
 	[STYLE_BAR] = { -1, A_BOLD | A_UNDERLINE, A_UNDERLINE },
@@ -58,6 +64,8 @@ static struct {
 	bool wants_cursor;
 	int cursor_y;
 	int cursor_x;
+	WINDOW *kept;
+	int kept_from_lines;
 } terminal;
 
 const char *glyph(enum glyph which)
@@ -103,13 +111,18 @@ enum status terminal_open(bool ascii, bool color, struct error *error)
 	typeahead(-1);
 	terminal.ascii = ascii || strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
 	terminal.color = color && has_colors() && start_color() == OK && use_default_colors() == OK;
-	for (short style = 1; terminal.color && style < STYLE_COUNT; style++)
-		init_pair(style, styles[style].color, -1);
+	for (short style = 1; terminal.color && style < STYLE_COUNT; style++) {
+		if (COLORS == PALETTE_SIZE && styles[style].from_palette)
+			init_pair(style, styles[style].from_palette, -1);
+		else
+			init_pair(style, styles[style].color, -1);
+	}
 	return STATUS_OK;
 }
 
 void terminal_close(void)
 {
+	terminal_keep_rows(0);
 	endwin();
 	delscreen(terminal.screen);
 	terminal.screen = NULL;
@@ -124,6 +137,33 @@ void terminal_suspend(void)
 void terminal_repaint(void)
 {
 	clearok(curscr, true);
+}
+
+void terminal_take_mouse(bool taken)
+{
+	mousemask(taken ? BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED :
+			  0,
+		  NULL);
+	/* Otherwise curses holds each press back, to see whether a second follows. */
+	mouseinterval(0);
+}
+
+void terminal_keep_rows(size_t count)
+{
+	if (terminal.kept)
+		delwin(terminal.kept);
+	terminal.kept = count ? newpad((int)count, COLS) : NULL;
+	terminal.kept_from_lines = LINES;
+	if (terminal.kept)
+		copywin(stdscr, terminal.kept, 0, 0, 0, 0, (int)count - 1, COLS - 1, false);
+}
+
+size_t terminal_draw_kept_rows(void)
+{
+	if (!terminal.kept || getmaxx(terminal.kept) != COLS || terminal.kept_from_lines != LINES)
+		return 0;
+	copywin(terminal.kept, stdscr, 0, 0, 0, 0, getmaxy(terminal.kept) - 1, COLS - 1, false);
+	return (size_t)getmaxy(terminal.kept);
 }
 
 struct area terminal_begin_frame(void)
@@ -250,6 +290,19 @@ static void name_character(struct key *key, wchar_t character)
 		key->character = 0;
 }
 
+static struct mouse read_mouse(void)
+{
+	MEVENT event;
+
+	if (getmouse(&event) != OK || event.y < 0 || event.x < 0)
+		return (struct mouse){};
+	return (struct mouse){ event.bstate & BUTTON1_PRESSED ? MOUSE_CLICK :
+			       event.bstate & BUTTON4_PRESSED ? MOUSE_WHEEL_UP :
+			       event.bstate & BUTTON5_PRESSED ? MOUSE_WHEEL_DOWN :
+								MOUSE_NONE,
+			       (size_t)event.y, (size_t)event.x };
+}
+
 bool terminal_read_key(struct key *key)
 {
 	wint_t code;
@@ -264,7 +317,9 @@ bool terminal_read_key(struct key *key)
 		kind = key->meta ? next_kind : kind;
 		code = key->meta ? next : code;
 	}
-	if (kind == KEY_CODE_YES)
+	if (kind == KEY_CODE_YES && code == KEY_MOUSE)
+		key->mouse = read_mouse();
+	else if (kind == KEY_CODE_YES)
 		name_special_key(key, (int)code);
 	else if (kind == OK)
 		name_character(key, (wchar_t)code);

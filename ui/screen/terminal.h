@@ -9,6 +9,8 @@ enum status terminal_open(bool ascii, bool color, struct error *error);
 void terminal_close(void);
 void terminal_suspend(void);
 void terminal_repaint(void);
+/* While it is taken, the terminal's own selection of text needs Shift. */
+void terminal_take_mouse(bool taken);
 
 struct area {
 	size_t top;
@@ -21,6 +23,10 @@ struct area terminal_begin_frame(void);
 /* Sends what differs from the last picture. */
 void terminal_end_frame(void);
 void terminal_show_cursor(size_t y, size_t x);
+/* Keeps the first rows of the picture that is being drawn; with 0, forgets them. */
+void terminal_keep_rows(size_t count);
+/* Draws them again and returns how many: 0 if there are none for a terminal of this size. */
+size_t terminal_draw_kept_rows(void);
 
 /* Writes along one row, clipped to the screen. */
 struct pen {
@@ -51,11 +57,25 @@ enum glyph {
 
 const char *glyph(enum glyph which);
 
+enum mouse_action {
+	MOUSE_NONE,
+	MOUSE_CLICK,
+	MOUSE_WHEEL_UP,
+	MOUSE_WHEEL_DOWN,
+};
+
+struct mouse {
+	enum mouse_action action;
+	size_t y;
+	size_t x;
+};
+
 struct key {
 	char name[24]; /* as keymaps spell it, without M- */
 	wchar_t character; /* 0 for a key that types none */
 	bool meta;
+	struct mouse mouse;
 };
 
-/* False when no key is waiting. A resize comes as a key with an empty name. */
+/* False when no key is waiting. A resize or the mouse comes as a key with an empty name. */
 bool terminal_read_key(struct key *key);

@@ -1,8 +1,13 @@
 #include "screen/view.h"
 
+#include <string.h>
 #include <sys/param.h>
 
 #include "screen/live_listing.h"
+
+enum {
+	WHEEL_STEP = 3
+};
 
 enum status view_set_filter(struct view *view, const char *filter, bool all, struct error *error)
 {
@@ -22,24 +27,53 @@ enum status view_set_filter(struct view *view, const char *filter, bool all, str
 	return status;
 }
 
+const struct caveats *view_caveats(struct view *view)
+{
+	if (!view->paused || !view->caveats.all.count) {
+		caveats_free(&view->caveats);
+		session_caveats(view->context->session, view->ops->needs(view),
+				view->ops->query ? view->ops->query(view) : NULL, &view->caveats);
+	}
+	return &view->caveats;
+}
+
+bool view_is(const struct view *view, const char *kind)
+{
+	return strcmp(view->ops->kind, kind) == 0;
+}
+
 void view_free(struct view *view)
 {
+	caveats_free(&view->caveats);
 	free(view->filter);
 	view->ops->free(view);
 	free(view);
 }
 
+static size_t step_of(enum move move, size_t page)
+{
+	if (move == MOVE_UP || move == MOVE_DOWN)
+		return 1;
+	if (move == MOVE_WHEEL_UP || move == MOVE_WHEEL_DOWN)
+		return WHEEL_STEP;
+	return MAX(1, move == MOVE_HALF_UP || move == MOVE_HALF_DOWN ? page / 2 : page);
+}
+
 size_t move_index(size_t index, size_t count, size_t page, enum move move)
 {
 	const size_t last = count ? count - 1 : 0;
-	const size_t step = move == MOVE_UP || move == MOVE_DOWN ? 1 : MAX(page, 1);
+	const size_t step = step_of(move, page);
 
 	switch (move) {
 	case MOVE_UP:
 	case MOVE_PAGE_UP:
+	case MOVE_HALF_UP:
+	case MOVE_WHEEL_UP:
 		return index - MIN(index, step);
 	case MOVE_DOWN:
 	case MOVE_PAGE_DOWN:
+	case MOVE_HALF_DOWN:
+	case MOVE_WHEEL_DOWN:
 		return MIN(index + step, last);
 	case MOVE_TOP:
 		return 0;

@@ -1,6 +1,8 @@
 /* What a pane shows. Views get actions, never keys. */
 #pragma once
 
+#include <stdio.h>
+
 #include <rdmascope/command.h>
 
 #include "screen/terminal.h"
@@ -18,6 +20,10 @@ enum move {
 	MOVE_PREVIOUS_ERROR,
 	MOVE_NEXT_MATCH,
 	MOVE_PREVIOUS_MATCH,
+	MOVE_HALF_UP,
+	MOVE_HALF_DOWN,
+	MOVE_WHEEL_UP,
+	MOVE_WHEEL_DOWN,
 };
 
 /* What all views are drawn with. */
@@ -37,6 +43,8 @@ struct view {
 	const struct table *table; /* that it lists, or NULL */
 	char *filter; /* as typed; NULL for none */
 	bool all; /* without the table's usual filter */
+	bool paused; /* it shows what it last read */
+	struct caveats caveats;
 };
 
 /* Those after `free` may be NULL. */
@@ -46,6 +54,8 @@ struct view_ops {
 	void (*move)(struct view *view, enum move move);
 	struct target (*selected)(struct view *view);
 	void (*add_title)(const struct view *view, struct text *title);
+	/* At that place in its area. Returns whether the selection is then to be opened. */
+	bool (*click)(struct view *view, size_t y, size_t x);
 	void (*free)(struct view *view);
 
 	uint32_t (*needs)(const struct view *view);
@@ -58,9 +68,24 @@ struct view_ops {
 	enum status (*sort)(struct view *view, const char *how, struct error *error);
 	/* "3 of 120" */
 	void (*add_status)(const struct view *view, struct text *status);
+	/* Writes all that it holds, not only what is in sight. */
+	enum status (*save)(struct view *view, FILE *stream, bool json, struct error *error);
 };
 
 struct view *table_view_create(const struct view_context *context, const struct table *listed);
+const struct listing *table_view_listing(struct view *view);
+/* Field names parted by commas, or NULL for the usual ones. */
+enum status table_view_set_columns(struct view *view, const char *list, struct error *error);
+/* The other way round if it is sorted by that field already. */
+enum status table_view_sort_by(struct view *view, const char *field, struct error *error);
+/* A view of the selected group's rows, which must not outlive this one; NULL if there is none. */
+struct view *table_view_open_group(struct view *view);
+/* It must not outlive the table's view. */
+struct view *columns_view_create(struct view *table);
+/* Shows or hides the selected field. */
+enum status columns_view_toggle(struct view *view, struct error *error);
+/* Shows the selected field, and sorts by it. */
+enum status columns_view_sort(struct view *view, struct error *error);
 struct view *detail_view_create(const struct view_context *context, struct row *row);
 struct view *overview_view_create(const struct view_context *context);
 /* Takes over the document. */
@@ -75,6 +100,9 @@ void log_view_set_focus(struct view *view, bool focused);
 
 /* Changes nothing if the filter is wrong. */
 enum status view_set_filter(struct view *view, const char *filter, bool all, struct error *error);
+/* What is wrong with its data. While it is paused, what was wrong then still is. */
+const struct caveats *view_caveats(struct view *view);
+bool view_is(const struct view *view, const char *kind);
 void view_free(struct view *view);
 
 /* Where a move leads among `count` places; unchanged for a move that is not vertical. */

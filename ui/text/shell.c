@@ -93,6 +93,7 @@ void shell_run(struct interpreter *interpreter)
 	el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
 	el_wset(editor, EL_GETCFN, read_character);
 	el_source(editor, NULL);
+	interpreter_mark_log(interpreter);
 
 	while (!interpreter->quit && !signal_caught()) {
 		int length;

@@ -1,0 +1,223 @@
+/* Chooses a table's columns and their order, and the field that it is sorted by. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "screen/view.h"
+
+enum {
+	/* Rows of one driver mostly share their fields, so a sample of a huge table will do. */
+	MOST_ROWS_SAMPLED = 2000,
+	MOST_CHOICES = 1000,
+	NAME_WIDTH = 22,
+};
+
+struct choice {
+	const char *name;
+	const char *help;
+	bool shown;
+};
+
+struct columns_view {
+	struct view view;
+	struct view *table;
+	struct arena arena;
+	VECTOR(struct choice) choices;
+	size_t index;
+	size_t top;
+	struct area area;
+};
+
+static struct columns_view *columns_of(struct view *view)
+{
+	return (struct columns_view *)view;
+}
+
+static void offer(struct columns_view *columns, const char *name, const char *help, bool shown)
+{
+	vector_each(choice, &columns->choices) {
+		if (name_equals(choice->name, name))
+			return;
+	}
+	if (columns->choices.count < MOST_CHOICES)
+		vector_push(&columns->choices,
+			    (struct choice){ arena_string(&columns->arena, name),
+					     arena_string(&columns->arena, help ?: ""), shown });
+}
+
+static void offer_driver_fields(struct columns_view *columns, const struct row *row)
+{
+	driver_field_list fields = {};
+	struct arena scratch = {};
+
+	row_driver_fields(row, &fields, &scratch);
+	vector_each(field, &fields) {
+		size_t repeat = 1;
+
+		for (const struct driver_field *earlier = fields.items; earlier < field; earlier++)
+			repeat += name_equals(earlier->name, field->name);
+		/* A list of fields cannot spell a comma. */
+		if (*field->name && !strchr(field->name, ','))
+			offer(columns,
+			      repeat > 1 || strchr(field->name, '.') ?
+				      arena_printf(&scratch, "drv_%s.%zu", field->name, repeat) :
+				      arena_printf(&scratch, "drv_%s", field->name),
+			      "A field of the driver's own", false);
+	}
+	vector_free(&fields);
+	arena_free(&scratch);
+}
+
+static void draw(struct view *view, struct area area, bool focused)
+{
+	struct columns_view *columns = columns_of(view);
+	const struct query *query = columns->table->ops->query(columns->table);
+	const struct sort_key *key = query->sort.count ? query->sort.items : NULL;
+
+	columns->area = area;
+	columns->top = scroll_to(columns->top, columns->index, columns->choices.count, area.height);
+	for (size_t index = columns->top;
+	     index < MIN(columns->choices.count, columns->top + area.height); index++) {
+		const struct choice *choice = &columns->choices.items[index];
+		struct pen pen = { .y = area.top + index - columns->top,
+				   .selected = focused && index == columns->index };
+
+		pen_printf(&pen, choice->shown ? STYLE_STRONG : STYLE_PLAIN, " %c[%c] %s",
+			   index == columns->index ? '>' : ' ', choice->shown ? 'x' : ' ',
+			   choice->name);
+		if (key && name_equals(key->field->name, choice->name))
+			pen_write(&pen, STYLE_STRONG,
+				  glyph(key->descending ? GLYPH_DESCENDING : GLYPH_ASCENDING));
+		pen_pad(&pen, STYLE_PLAIN, 2 + NAME_WIDTH - MIN(pen.x, NAME_WIDTH));
+		pen_printf(&pen, STYLE_DIM, "%s", choice->help);
+		pen_fill(&pen, STYLE_PLAIN, " ");
+	}
+}
+
+static enum status apply(const struct columns_view *columns, struct error *error)
+{
+	struct text list = {};
+	enum status status;
+
+	vector_each(choice, &columns->choices) {
+		if (choice->shown)
+			text_add_item(&list, ",", choice->name);
+	}
+	status = list.length ?
+			 table_view_set_columns(columns->table, list.bytes, error) :
+			 fail(error, STATUS_USAGE, "a table needs a column; show another first");
+	text_free(&list);
+	return status;
+}
+
+enum status columns_view_toggle(struct view *view, struct error *error)
+{
+	struct columns_view *columns = columns_of(view);
+	struct choice *choice = &columns->choices.items[columns->index];
+	enum status status;
+
+	choice->shown = !choice->shown;
+	status = apply(columns, error);
+	if (status)
+		choice->shown = !choice->shown;
+	return status;
+}
+
+enum status columns_view_sort(struct view *view, struct error *error)
+{
+	struct columns_view *columns = columns_of(view);
+	const struct choice *choice = &columns->choices.items[columns->index];
+	const enum status status = choice->shown ? STATUS_OK : columns_view_toggle(view, error);
+
+	return status ?: table_view_sort_by(columns->table, choice->name, error);
+}
+
+/* Left and right carry the column that way. */
+static void move(struct view *view, enum move how)
+{
+	struct columns_view *columns = columns_of(view);
+	const bool carries = how == MOVE_LEFT || how == MOVE_RIGHT;
+	const enum move vertical = how == MOVE_LEFT ? MOVE_UP : how == MOVE_RIGHT ? MOVE_DOWN : how;
+	const size_t target =
+		move_index(columns->index, columns->choices.count, columns->area.height, vertical);
+	const struct choice carried = columns->choices.items[columns->index];
+
+	if (carries) {
+		columns->choices.items[columns->index] = columns->choices.items[target];
+		columns->choices.items[target] = carried;
+		apply(columns, &(struct error){});
+	}
+	columns->index = target;
+}
+
+static bool click(struct view *view, size_t y, size_t x)
+{
+	struct columns_view *columns = columns_of(view);
+
+	if (columns->top + y >= columns->choices.count)
+		return false;
+	columns->index = columns->top + y;
+	columns_view_toggle(view, &(struct error){});
+	return false;
+}
+
+static struct target selected(struct view *view)
+{
+	return (struct target){};
+}
+
+static void add_title(const struct view *view, struct text *title)
+{
+	text_add(title, "columns");
+}
+
+static void add_status(const struct view *view, struct text *status)
+{
+	const struct columns_view *columns = (const struct columns_view *)view;
+	size_t shown = 0;
+
+	vector_each(choice, &columns->choices)
+		shown += choice->shown;
+	text_printf(status, "%zu of %zu shown", shown, columns->choices.count);
+}
+
+static uint32_t needs(const struct view *view)
+{
+	const struct view *table = ((const struct columns_view *)view)->table;
+
+	return table->ops->needs(table);
+}
+
+static void free_view(struct view *view)
+{
+	vector_free(&columns_of(view)->choices);
+	arena_free(&columns_of(view)->arena);
+}
+
+static const struct view_ops columns_ops = {
+	.kind = "columns",
+	.draw = draw,
+	.move = move,
+	.selected = selected,
+	.add_title = add_title,
+	.free = free_view,
+	.needs = needs,
+	.add_status = add_status,
+	.click = click,
+};
+
+struct view *columns_view_create(struct view *table)
+{
+	const struct listing *listing = table_view_listing(table);
+	struct columns_view *columns = allocate(sizeof(*columns));
+
+	columns->view = (struct view){ .ops = &columns_ops, .context = table->context };
+	columns->table = table;
+	vector_each(column, &listing->columns)
+		offer(columns, (*column)->name, (*column)->help, true);
+	table_each_field(field, table->table)
+		offer(columns, field->name, field->help, false);
+	for (size_t row = 0; row < listing->rows.count;
+	     row += 1 + listing->rows.count / MOST_ROWS_SAMPLED)
+		offer_driver_fields(columns, listing->rows.items[row]);
+	return &columns->view;
+}

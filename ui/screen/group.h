@@ -1,0 +1,21 @@
+/* The rows behind one line of a `count by`. */
+#pragma once
+
+#include <rdmascope/session.h>
+
+struct group {
+	const struct group *outer; /* if what was counted is itself a group */
+	struct query query; /* that counted, without its clauses but still with its `groups` */
+	char *key;
+	char *title;
+};
+
+/* Adds the row's exact values of these fields. A filter's text would round or fold them. */
+void text_add_group_key(struct text *key, const field_list *fields, const struct row *row);
+/* Takes over the query. */
+struct group *group_create(const struct group *outer, struct query *query, const char *key,
+			   const char *title);
+uint32_t group_needs(const struct group *group);
+/* Adds its rows as they are now, with a reference to each. */
+void group_gather(const struct group *group, struct session *session, row_list *rows);
+void group_free(struct group *group);
