@@ -11,6 +11,8 @@ SIZE = (104, 30)
 # The name, the keys that lead on from the picture before, and what must then be on screen.
 PICTURES = (
     ("qp", ["Down"], r"^ >rxe0/1 +17 (?s:.*)RETRY_EXC_ERR"),
+    ("overview", ["1"], r"\[1 Overview\](?s:.*)port 1"),
+    ("procs", ["2"], r"\[2 Procs\](?s:.*)storage"),
     ("debug", ["0", "End", "Up"], r"\[0 Debug\](?s:.*)^ >rdma_rxe"),
     ("detail", ["3", "n", "Enter", "z"], r"Last error(?s:.*)Related"),
 )

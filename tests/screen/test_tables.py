@@ -25,10 +25,10 @@ def qps(program, still):
 
 def test_each_key_shows_its_table(screen):
     for key, title, row in [
-        ("1", "Devices", r"rxe0 +ca +roce"), ("2", "Ports", r"rxe0/1 +ACTIVE +LINK_UP +lab0"),
+        ("1", "Overview", r"rxe0 +roce.*\n +port 1 +ACTIVE"), ("2", "Procs", r"storage .* 4M "),
         ("4", "CQ", r"UNBOUND_WORKQUEUE +\[ib_core\]"), ("5", "MR", r"0x\w+ +0x\w+ +1M .*storage"),
         ("6", "PD", r"LOCAL_DMA_LKEY"), ("7", "CM", r"LISTEN +TCP +192.0.2.1:7000 .*storage"),
-        ("8", "SRQ", r"BASIC .*storage +21-22"), ("9", "Ctx", r"CTXN +PID +TID +OWNER"),
+        ("8", "SRQ", r"BASIC .*storage +21-22"), ("9", "Counters", r"rxe0/1 +\w+_err"),
         ("0", "Debug", r"rdma_rxe +yes +[1-9]\d* +0"), ("3", "QP", r"GSI +RTS .*\[ib_core\]"),
     ]:
         screen.keys(key)
@@ -36,7 +36,25 @@ def test_each_key_shows_its_table(screen):
     screen.keys("]")
     screen.wait_for(r"\[4 CQ\]")
     screen.keys("[", "[")
-    screen.wait_for(r"\[2 Ports\]")
+    screen.wait_for(r"\[2 Procs\]")
+
+
+@pytest.mark.parametrize("size, env", [
+    ((250, 70), {}), ((80, 24), {"TERM": "vt100", "LANG": "C"}),
+], ids=["large", "small-ascii"])
+def test_every_view_opens_to_a_detail(program, still, size, env):
+    terminal = program.open("-r", still, size=size, **env)
+    terminal.wait_for("q quit")
+    for key, title, table in [
+        ("1", "Overview", "dev"), ("2", "Procs", "proc"), ("4", "CQ", "cq"), ("5", "MR", "mr"),
+        ("6", "PD", "pd"), ("7", "CM", "cm_id"), ("8", "SRQ", "srq"), ("9", "Counters", "counter"),
+        ("D", "Devices", "dev"), ("P", "Ports", "port"), ("A", "GIDs", "gid"), ("C", "Ctx", "ctx"),
+    ]:
+        terminal.keys(key)
+        listed = terminal.wait_for(rf"\[(\d ?)?{title}\](?s:.*)^.?>").string
+        terminal.keys("Enter")
+        opened = terminal.wait_for(rf"{title} [›>] {table}\b(?s:.*)Fields").string
+        assert (listed + opened).isascii() == bool(env)
 
 
 def test_the_table_and_header_agree_with_the_command(screen, qps):

@@ -12,9 +12,9 @@ COLOUR = r"\x1b\[(\d+;)*3[0-8](;\d+)*m"
 
 def test_the_tabs_stay_put_at_80_columns(screen):
     screen.resize(80, 24)
-    screen.wait_for(r"^ 1 Devices  2 Ports \[3 QP\] 4 CQ .* 0 Debug +13$")
+    screen.wait_for(r"^ 1 Overview  2 Procs \[3 QP\] 4 CQ .* 0 Debug$")
     screen.keys("8")
-    screen.wait_for(r"^ 1 Devices  2 Ports  3 QP  4 CQ .*\[8 SRQ\].* 1 row$")
+    screen.wait_for(r"^ 1 Overview  2 Procs  3 QP  4 CQ .*\[8 SRQ\].* 0 Debug$")
 
 
 def test_a_narrow_header_keeps_the_mode(screen):
@@ -24,8 +24,8 @@ def test_a_narrow_header_keeps_the_mode(screen):
 
 @pytest.mark.parametrize("keys, sign", [
     (["n"], "LQPN"), (["n", "Enter"], "qp 26"), (["Tab"], "── log"), (["?"], "keys"),
-    ([":", "s", "Tab"], "^:s"),
-], ids=["table", "detail", "log", "keys", "prompt"])
+    ([":", "s", "Tab"], "^:s"), (["p"], "PAUSED"), (["c"], r"\[x\] link"), (["1"], "port 1"),
+], ids=["table", "detail", "log", "keys", "prompt", "paused", "columns", "overview"])
 def test_any_size(screen, keys, sign):
     screen.keys(*keys)
     for size in [(20, 8), (24, 13), (400, 150)]:

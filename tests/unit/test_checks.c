@@ -1,0 +1,54 @@
+/* `wait` and `assert`, on captures. */
+#include "harness.h"
+
+#define FAILED(why) .status = STATUS_CHECK_FAILED, .complaint = (why)
+#define CANNOT_TELL(why) .status = STATUS_UNAVAILABLE, .complaint = (why)
+
+Test(checks, tables)
+{
+	static const struct exchange exchanges[] = {
+		{ "assert qp state=ERR" },
+		{ "assert no qp state=SQD; wait no qp state=SQD; wait qp lqpn=74 timeout 1h" },
+		{ "assert qp state=SQD", FAILED("assert qp state=SQD: failed; no row matches") },
+		{ "wait qp state=SQD timeout 1h", FAILED("no row matches in the replay") },
+		{ "wait qp state=SQD", FAILED("no row matches") },
+		{ "assert no", REFUSED("usage: assert") },
+		{ "assert no qpp", REFUSED("did you mean 'qp'?") },
+		{ "assert no qp limit 0", REFUSED("takes only filters") },
+		{ "assert qp count", REFUSED("takes only filters") },
+		{ "assert qp timeout 1", REFUSED("use 'wait'") },
+		{ "wait qp timeout", REFUSED("usage: wait") },
+		{ "wait qp timeout soon", REFUSED("is not a time") },
+	};
+
+	EXPECT_EXCHANGES(usual_capture(), exchanges);
+}
+
+Test(checks, nothing_passes_on_an_incomplete_table)
+{
+	static const struct exchange exchanges[] = {
+		{ "assert no qp state=SQD", CANNOT_TELL("mlx5_1: the qp table is incomplete") },
+		{ "wait no qp state=SQD timeout 1h", CANNOT_TELL("cannot tell") },
+		{ "assert qp state=ERR", CANNOT_TELL("cannot tell") },
+		{ "assert no qp dev=mlx5_0 state=SQD" },
+	};
+	struct scene scene = scene_usual();
+
+	scene_report(&scene, 2, SOURCE_QP, PHASE_FAILED);
+	EXPECT_EXCHANGES(scene_save(&scene), exchanges);
+}
+
+Test(checks, a_lost_record_may_have_been_the_line)
+{
+	static const struct exchange exchanges[] = {
+		{ "assert log all text~first" },
+		{ "assert no log all text~third", CANNOT_TELL("3 log records were lost") },
+		{ "wait log all text~third", CANNOT_TELL("3 log records were lost") },
+	};
+	struct scene scene = scene_usual();
+
+	scene_report(&scene, NO_DEVICE, SOURCE_LOG, PHASE_COMPLETE);
+	scene_kmsg(&scene, "6,1,1000,-;first\n");
+	scene_kmsg(&scene, "6,5,2000,-;second\n");
+	EXPECT_EXCHANGES(scene_save(&scene), exchanges);
+}
