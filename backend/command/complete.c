@@ -73,11 +73,11 @@ static void offer_files(struct completer *completer)
 	globfree(&found);
 }
 
-void completion_read(struct interpreter *interpreter, uint32_t sources)
+void completion_read(struct interpreter *interpreter, uint32_t needs)
 {
 	struct error ignored;
 
-	session_refresh(interpreter->session, sources, NULL, &ignored);
+	session_refresh(interpreter->session, needs, NULL, &ignored);
 }
 
 /* The shell can wait here for the values; a screen is in the middle of its turn. */

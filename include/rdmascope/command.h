@@ -107,7 +107,7 @@ struct completion {
 void complete(struct interpreter *interpreter, const struct table *table, const char *line,
 	      struct completion *completion);
 /* Waits, as a command does, until these sources have been read. */
-void completion_read(struct interpreter *interpreter, uint32_t sources);
+void completion_read(struct interpreter *interpreter, uint32_t needs);
 void completion_free(struct completion *completion);
 
 /* Splits one command into words, and moves *line past it and its ';'. */

@@ -13,11 +13,11 @@ PICTURES = (
     ("qp", ["Down"], r"^ >rxe0/1 +17 (?s:.*)RETRY_EXC_ERR"),
     ("overview", ["1"], r"\[1 Overview\](?s:.*)port 1"),
     ("procs", ["2"], r"\[2 Procs\](?s:.*)storage"),
-    ("debug", ["0", "End", "Up"], r"\[0 Debug\](?s:.*)^ >rdma_rxe"),
+    ("debug", ["0", "Down"], r"\[0 Debug\](?s:.*)^ >ib_core"),
     ("detail", ["3", "n", "Enter", "z"], r"Last error(?s:.*)Related"),
 )
 # A whole page needs more rows than a table.
-ROWS = {"detail": 44}
+ROWS = {"detail": 48}
 
 
 def main() -> None:

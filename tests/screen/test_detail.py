@@ -13,7 +13,7 @@ def test_links_lead_on_and_escape_leads_back(screen):
     screen.keys("n", "Enter")
     screen.wait_for(r"state +ERR")
     screen.keys("n", "Enter")
-    screen.wait_for(r"QP › qp 26 on rxe0 › pd \d+ on rxe0")
+    screen.wait_for(r"QP › qp 26 on rxe0 › proc \d+ trainer")
     screen.keys("Escape")
     screen.wait_for(r"QP › qp 26 on rxe0  ")
     screen.keys("Escape")

@@ -53,13 +53,13 @@ def test_every_view_opens_to_a_detail(program, still, size, env):
         terminal.keys(key)
         listed = terminal.wait_for(rf"\[(\d ?)?{title}\](?s:.*)^.?>").string
         terminal.keys("Enter")
-        opened = terminal.wait_for(rf"{title} [›>] {table}\b(?s:.*)Fields").string
+        opened = terminal.wait_for(rf"{title} [›>] {table}\b(?s:.*)^ +host +lab ").string
         assert (listed + opened).isascii() == bool(env)
 
 
 def test_the_table_and_header_agree_with_the_command(screen, qps):
     failed = [qp["lqpn"] for qp in qps if qp["state"] == "ERR"]
-    text = screen.wait_for(rf"rxe0/1 ACTIVE lab0  qp {len(qps)} \({len(failed)} ERR\)").string
+    text = screen.wait_for(rf"rxe0/1 ACTIVE lab0 .* qp {len(qps)} \({len(failed)} ERR\)").string
     assert lqpns(text) == [qp["lqpn"] for qp in qps]
     assert lqpns("\n".join(re.findall("^!.*", text, re.MULTILINE))) == failed
 

@@ -184,10 +184,10 @@ static enum status toggle(struct screen *screen, const char *what, struct error 
 {
 	struct view *view = screen_focused_view(screen);
 
+	if (name_equals(what, "column") && !view_is(view, "columns"))
+		return fail(error, STATUS_USAGE, "open the list with 'columns' first");
 	if (name_equals(what, "column"))
-		return view_is(view, "columns") ?
-			       columns_view_toggle(view, error) :
-			       fail(error, STATUS_USAGE, "open the list with 'columns' first");
+		return columns_view_toggle(view, error);
 	if (name_equals(what, "all")) {
 		view = view->table && view->table->usual_filter ? view : screen->log;
 		return view_set_filter(view, view->filter, !view->all, error);

@@ -102,9 +102,9 @@ static enum status apply(const struct columns_view *columns, struct error *error
 		if (choice->shown)
 			text_add_item(&list, ",", choice->name);
 	}
-	status = list.length ?
-			 table_view_set_columns(columns->table, list.bytes, error) :
-			 fail(error, STATUS_USAGE, "a table needs a column; show another first");
+	if (!list.length)
+		return fail(error, STATUS_USAGE, "a table needs a column; show another first");
+	status = table_view_set_columns(columns->table, list.bytes, error);
 	text_free(&list);
 	return status;
 }

@@ -211,9 +211,10 @@ static void draw_navigation(struct screen *screen, struct area area, nanoseconds
 		text_add_char(&status, ' ');
 	}
 	text_add_char(&status, ' ');
-	view->ops->add_status(view, &status);
+	if (view->filter || !age)
+		view->ops->add_status(view, &status);
 	if (age) {
-		text_add(&status, ", swept ");
+		text_add(&status, view->filter ? ", swept " : "swept ");
 		text_add_duration(&status, age / SECOND * SECOND);
 		text_add(&status, " ago");
 	}
