@@ -23,18 +23,18 @@ enum {
 /* On the terminal's own background, in colours that read on light and dark alike. */
 static const struct {
 	short color;
+	short from_palette; /* in place of `color`, if not 0 */
 	attr_t with_color;
 	attr_t without;
-	short from_palette; /* in place of `color`, if not 0 */
 } styles[STYLE_COUNT] = {
-	[STYLE_PLAIN] = { -1, A_NORMAL, A_NORMAL },
-	[STYLE_DIM] = { -1, A_DIM, A_NORMAL },
-	[STYLE_STRONG] = { -1, A_BOLD, A_BOLD },
-	[STYLE_NAME] = { COLOR_CYAN, A_NORMAL, A_NORMAL, MID_CYAN },
-	[STYLE_GOOD] = { COLOR_GREEN, A_NORMAL, A_NORMAL, MID_GREEN },
-	[STYLE_WARNING] = { COLOR_MAGENTA, A_BOLD, A_BOLD },
-	[STYLE_ERROR] = { COLOR_RED, A_BOLD, A_BOLD },
-	[STYLE_BAR] = { -1, A_BOLD | A_UNDERLINE, A_UNDERLINE },
+	[STYLE_PLAIN] = { -1, 0, A_NORMAL, A_NORMAL },
+	[STYLE_DIM] = { -1, 0, A_DIM, A_NORMAL },
+	[STYLE_STRONG] = { -1, 0, A_BOLD, A_BOLD },
+	[STYLE_NAME] = { COLOR_CYAN, MID_CYAN, A_NORMAL, A_NORMAL },
+	[STYLE_GOOD] = { COLOR_GREEN, MID_GREEN, A_NORMAL, A_NORMAL },
+	[STYLE_WARNING] = { COLOR_MAGENTA, 0, A_BOLD, A_BOLD },
+	[STYLE_ERROR] = { COLOR_RED, 0, A_BOLD, A_BOLD },
+	[STYLE_BAR] = { -1, 0, A_BOLD | A_UNDERLINE, A_UNDERLINE },
 };
 
 static const char *const glyphs[GLYPH_COUNT][2] = {
