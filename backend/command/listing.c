@@ -134,6 +134,24 @@ static bool shows_text(const field_list *columns, const struct row *row, const c
 	return false;
 }
 
+static void drop_empty_rare_columns(struct listing *listing)
+{
+	struct arena scratch = {};
+	size_t kept = 0;
+
+	vector_each(column, &listing->columns) {
+		bool wanted = !(*column)->is_rare;
+
+		for (size_t row = 0; !wanted && row < listing->rows.count; row++)
+			wanted =
+				listing_value(listing, row, *column, &scratch).kind != VALUE_ABSENT;
+		if (wanted)
+			listing->columns.items[kept++] = *column;
+	}
+	listing->columns.count = kept;
+	arena_free(&scratch);
+}
+
 void listing_make(struct listing *listing, const struct query *query, enum column_set set,
 		  row_list *rows)
 {
@@ -147,6 +165,8 @@ void listing_make(struct listing *listing, const struct query *query, enum colum
 						   !query->columns.count };
 	*rows = (row_list){};
 	query_columns(query, set, &listing->columns);
+	if (!query->columns.count && !query->counted && set != COLUMNS_ALL)
+		drop_empty_rare_columns(listing);
 	vector_each(row, &listing->rows) {
 		if (query_matches(query, *row) &&
 		    (!query->search || shows_text(&listing->columns, *row, query->search)))

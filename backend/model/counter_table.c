@@ -2,14 +2,8 @@
 #include <sys/param.h>
 
 #include "model/counters.h"
+#include "model/known_counters.h"
 #include "model/object_fields.h"
-
-enum counter_class {
-	COUNTS_EVENTS,
-	COUNTS_PACKETS,
-	COUNTS_BYTES,
-	COUNTS_WORDS,
-};
 
 enum {
 	TREND_SAMPLES = 8,
@@ -22,16 +16,16 @@ struct trend {
 	double rates[TREND_SAMPLES];
 };
 
-static const struct name *known_counter(const struct row *row)
+static const struct known_counter *known_counter(const struct row *row)
 {
-	return names_by_name(names_get("counter"), attr_string(row_attrs(row), ENTRY_NAME) ?: "");
+	return known_counter_find(attr_string(row_attrs(row), ENTRY_NAME) ?: "");
 }
 
 static uint64_t scale_of(const struct row *row)
 {
-	const struct name *known = known_counter(row);
+	const struct known_counter *known = known_counter(row);
 
-	return known && known->value == COUNTS_WORDS ? BYTES_PER_WORD : 1;
+	return known && known->unit == COUNTS_WORDS ? BYTES_PER_WORD : 1;
 }
 
 static struct value get_value(const struct field *field, const struct row *row,
@@ -111,7 +105,7 @@ static struct value get_trend(const struct field *field, const struct row *row,
 
 static bool is_error(const struct row *row)
 {
-	return known_counter(row) && known_counter(row)->is_failure;
+	return known_counter(row) && known_counter(row)->is_error;
 }
 
 static struct value get_error(const struct field *field, const struct row *row,
@@ -149,9 +143,9 @@ static struct value get_unit(const struct field *field, const struct row *row,
 					     [COUNTS_PACKETS] = "packets",
 					     [COUNTS_BYTES] = "bytes",
 					     [COUNTS_WORDS] = "bytes" };
-	const struct name *known = known_counter(row);
+	const struct known_counter *known = known_counter(row);
 
-	return text_value(known && known->value < ARRAY_SIZE(units) ? units[known->value] : NULL);
+	return text_value(known ? units[known->unit] : NULL);
 }
 
 static struct value get_meaning(const struct field *field, const struct row *row,
@@ -191,7 +185,8 @@ const struct table counter_table = {
 		FIELD("set", "The id of its set, if it is bound to QPs", .type = FIELD_ID,
 		      .attr = RDMA_NLDEV_ATTR_STAT_COUNTER_ID),
 		FIELD("qps", "The QPs that it counts for", .type = FIELD_IDS,
-		      .attr = RDMA_NLDEV_ATTR_RES_QP, .get = get_srq_qps, .link = &qp_table),
+		      .attr = RDMA_NLDEV_ATTR_RES_QP, .get = get_srq_qps, .link = &qp_table,
+		      .is_rare = true),
 		FIELD("meaning", "What it counts, where known", .type = FIELD_TEXT,
 		      .get = get_meaning)),
 };

@@ -75,6 +75,7 @@ struct field {
 	bool (*equals)(const char *text, const char *operand); /* if filters match text specially */
 	const struct table *link; /* whose id the value is */
 	uint32_t needs; /* sources besides the table's own */
+	bool is_rare; /* a default column only if some row has it */
 	bool text_only; /* left out of JSON unless asked for */
 };
 

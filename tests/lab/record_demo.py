@@ -26,7 +26,7 @@ EPILOGUE = 5
 def watch(recorder: Job, seconds: int) -> None:
     """Emulation makes sweeps so dear that the schedule alone would leave gaps."""
     for _ in range(seconds):
-        recorder.write("proc count; dev; counter count\n")
+        recorder.write("proc count; dev; counter count; debug count\n")
         time.sleep(1)
 
 

@@ -63,7 +63,8 @@ def test_traffic_has_a_rate_and_a_rising_error_comes_first(guest):
         terminal.keys("Enter")
         terminal.wait_for(r"sent_pkts +\d+ +packets +[1-9][\d.k]* +[▁-▇]")
         terminal.wait_for(r"tx +[1-9][\d.k]* pkt/s")
-        guest.run(["workload", "fault", "retry", "--for", "0"])
+        with guest.background(["workload", "fault", "retry"]) as fault:
+            fault.json()
         terminal.wait_for(r"MEANING.*\n!.rxe0/1 +(completer_retry|retry_exceeded)_err")
     eventually(lambda: program.answers(guest, "counter name=retry_exceeded_err fields value")[0][0][
         "value"] == int(guest.output(["cat", f"{PORT}/hw_counters/retry_exceeded_err"])))

@@ -66,4 +66,5 @@ def test_the_labs_keys_are_in_no_keymap():
                            (host.CHECKOUT / "tests/lab/rootfs/tmux.conf").read_text(), re.M))
     assert taken
     for keymap in (host.CHECKOUT / "keymaps").iterdir():
-        assert not taken.intersection(keymap.read_text().split()), keymap.name
+        words = re.sub("#.*", "", keymap.read_text()).split()
+        assert not taken.intersection(words), keymap.name

@@ -11,7 +11,8 @@ IDS = {"dev": "ifname", "port": "port", "qp": "lqpn", "cq": "cqn", "mr": "mrn", 
        "cm_id": "cm-idn", "ctx": "ctxn", "srq": "srqn"}
 MEMORY_KEYS = {"rkey", "lkey", "local_dma_lkey"}
 NOT_IN_IPROUTE2 = {"host", "kernel", "owner", "peer", "src-port", "dst-port", "protocol", "ports",
-                   "name_assign_type"}
+                   "name_assign_type", "link_layer", "rate", "mtu", "max_mtu", "max_qp", "max_cq",
+                   "max_mr", "max_pd", "max_srq"}
 HOLDERS = {
     "main": "--qps 4 --srqs 2 --srq-qps 4 --reset-qps 1 --ud-qps 1 --mrs 3 --cqs 2 --pds 2"
             " --listen 7000 --listen-any 7001",
@@ -77,7 +78,8 @@ def test_a_table_matches_iproute2(guest, held, live, table):
 
 
 def test_the_fields_that_iproute2_gets_wrong(held, live):
-    assert {row["poll-ctx"] for row in where(live["cq"], comm="ib_core")} == {"UNBOUND_WORKQUEUE"}
+    # A device's first CQ is its MAD layer's; storage modules leave pooled ones of other kinds.
+    assert [row["poll-ctx"] for row in where(live["cq"], cqn=0)] == ["UNBOUND_WORKQUEUE"] * 2
     assert {"UD_AV_PORT_ENFORCE", "MEM_WINDOW_TYPE_2B"} <= set(live["dev"][0]["caps"])
     used, unused = where(live["srq"], comm="main")
     assert (used["qps"], unused.get("qps", [])) == (held["main"]["srq_qps"], [])
@@ -158,4 +160,4 @@ def test_an_unprivileged_user_sees_all_but_the_memory_keys(guest, live):
 
 def without_rates(row):
     """A rate appears once an object has been read twice."""
-    return {key: value for key, value in row.items() if not key.endswith("-rate")}
+    return {key: value for key, value in row.items() if not key.endswith(("-rate", "-packets"))}

@@ -11,10 +11,10 @@ static void count(struct scene *scene, uint64_t key, const char *name, uint64_t 
 Test(counters, units_rates_and_order)
 {
 	static const struct exchange exchanges[] = {
-		{ "counter dev=rxe0 fields name,value,unit,rate,rising",
+		{ "counter dev=mlx5_0 fields name,value,unit,rate,rising",
 		  "symbol_error 7 events 2 yes|link_downed 1 events 0 no|mystery 5 - - "
 		  "-|port_xmit_data 600 bytes 200 yes" },
-		{ "counter dev=rxe0 name=port-xmit-data fields raw", "150" },
+		{ "counter dev=mlx5_0 name=port-xmit-data fields raw", "150" },
 	};
 	struct scene scene = scene_usual();
 
@@ -33,7 +33,7 @@ Test(counters, units_rates_and_order)
 Test(counters, a_bound_set_names_its_qps)
 {
 	static const struct exchange exchanges[] = {
-		{ "counter dev=rxe0 qps=17 fields name,set,qps", "out_of_buffer 4 17" }
+		{ "counter dev=mlx5_0 qps=17 fields name,set,qps", "out_of_buffer 4 17" }
 	};
 	struct scene scene = scene_usual();
 	struct text member = {};

@@ -34,12 +34,14 @@ static void collect_named(void *context, const struct row *line)
 Test(detail, objects_and_lines_are_joined)
 {
 	static const char *const cases[][2] = {
-		{ "show qp 10 dev=mlx5_0", "uses pd 1 on mlx5_0|on port mlx5_0/1" },
-		{ "show qp 10 dev=mlx5_1", "on port mlx5_1/1|line 1" },
-		{ "show qp 20", "used by cm_id 3 on mlx5_0|on port mlx5_0/1|line 3" },
+		{ "show qp 10 dev=mlx5_0",
+		  "owned by proc 100 train|uses pd 1 on mlx5_0|on port mlx5_0/1" },
+		{ "show qp 10 dev=mlx5_1", "owned by proc 100 train|on port mlx5_1/1|line 1" },
+		{ "show qp 20",
+		  "owned by proc [nvme_rdma]|used by cm_id 3 on mlx5_0|on port mlx5_0/1|line 3" },
 		{ "show qp 74", "on dev mlx5_0" },
-		{ "show pd 1", "used by qp 10 on mlx5_0|on dev mlx5_0" },
-		{ "show cm_id 3", "uses qp 20 on mlx5_0|on dev mlx5_0" },
+		{ "show pd 1", "owned by proc 100 train|used by qp 10 on mlx5_0|on dev mlx5_0" },
+		{ "show cm_id 3", "owned by proc [nvme_rdma]|uses qp 20 on mlx5_0|on dev mlx5_0" },
 		{ "log seq=1", "names qp 10 on mlx5_1" },
 		{ "log seq=2", "names qp 10 on mlx5_0|names qp 10 on mlx5_1" },
 		{ "log seq=4", "names qp 1 on mlx5_0" },

@@ -89,7 +89,7 @@ static bool describe_debugging(const struct listing *modules, size_t room, struc
 	return count > 0;
 }
 
-static void draw_mode(struct pen *pen, const struct session_summary *summary)
+static void draw_mode(struct pen *pen, const struct session_summary *summary, bool paused)
 {
 	struct text mode = {};
 
@@ -98,11 +98,13 @@ static void draw_mode(struct pen *pen, const struct session_summary *summary)
 		text_add_clock(&mode, summary->replay_time);
 		text_truncate(&mode, mode.length - strlen(".000"));
 		text_add(&mode, summary->replay_ended ? " end" : "");
+	} else if (paused) {
+		text_add(&mode, "PAUSED");
 	} else {
 		text_add(&mode, "LIVE ");
 		text_add_duration(&mode, summary->interval);
 	}
-	pen_write(pen, summary->replay ? STYLE_WARNING : STYLE_GOOD, mode.bytes);
+	pen_write(pen, summary->replay || paused ? STYLE_WARNING : STYLE_GOOD, mode.bytes);
 	if (summary->recording)
 		pen_write(pen, summary->recording_error ? STYLE_ERROR : STYLE_WARNING,
 			  summary->recording_error ? "  REC FAILED" : "  REC");
@@ -125,7 +127,7 @@ static void draw_title(const struct header *header, struct session *session, str
 	pen_printf(&pen, STYLE_NAME, "%.*s  ", (int)(area.width / 5), summary.host ?: "");
 	if (roomy)
 		pen_printf(&pen, STYLE_DIM, "%.*s  ", (int)strcspn(kernel, "-+"), kernel);
-	draw_mode(&pen, &summary);
+	draw_mode(&pen, &summary, header->paused);
 	on = describe_debugging(&header->modules.listing, area.width - MIN(area.width, pen.x + 3),
 				&debugging);
 	pen.x = MAX(pen.x + 1, area.width - MIN(area.width, debugging.length + 1));

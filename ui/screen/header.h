@@ -5,6 +5,7 @@
 #include "screen/terminal.h"
 
 struct header {
+	bool paused;
 	struct live_listing modules;
 	struct live_listing ports;
 	struct live_listing devices;

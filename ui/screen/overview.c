@@ -115,7 +115,8 @@ static void add_errors(const struct overview *overview, struct document *documen
 		    shown++ >= MOST_COUNTERS)
 			continue;
 		document_add_line(document)->target = *counter;
-		document_add_span(document, STYLE_PLAIN, LABEL_WIDTH, "");
+		document_add_span(document, STYLE_WARNING, LABEL_WIDTH,
+				  shown == 1 ? "    errors" : "");
 		document_add_span(document, rising ? STYLE_ERROR : STYLE_PLAIN, 0,
 				  arena_printf(arena, "%s %s%s", row_text(*counter, "name", arena),
 					       row_text(*counter, "value", arena),
