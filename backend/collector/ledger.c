@@ -36,6 +36,11 @@ struct ledger_line *ledger_observe(struct ledger *ledger, uint64_t key, struct b
 	struct ledger_line *line = map_get(&ledger->lines, key);
 	const bool changed = line && line->hash != hash;
 
+	/* Too soon to say that it has stopped. */
+	if (line && line->moving && !changed && now - line->seen < SHORTEST_RATE_GAP) {
+		line->round = ledger->round;
+		return line;
+	}
 	/* An id that is reused at once must go before it comes. */
 	if (ledger->gone.length || ledger->entries.length >= FULL_FRAME)
 		ledger_flush(ledger);

@@ -89,11 +89,16 @@ static struct value get_trend(const struct field *field, const struct row *row,
 			      struct arena *scratch)
 {
 	const struct trend *trend = row ? row->history : NULL;
-	const double peak = peak_of(trend);
+	double peak = peak_of(trend);
+	double sum = 0;
 	char *heights;
 
 	if (!trend)
 		return (struct value){};
+	/* Steady traffic is drawn at half height, which leaves room to see it rise. */
+	for (size_t index = 0; index < trend->count; index++)
+		sum += trend->rates[index];
+	peak = MAX(peak, 2 * sum / (double)trend->count);
 	heights = arena_allocate(scratch, TREND_SAMPLES + 1);
 	for (size_t index = 0; index < trend->count; index++)
 		heights[index] =

@@ -147,17 +147,27 @@ static bool differs_beyond_traffic(struct bytes before, struct bytes after)
 static void update_row(struct row *row, const struct entry *entry)
 {
 	const struct bytes old = row_attrs(row);
+	const bool changed = old.length != entry->attrs.length ||
+			     memcmp(old.data, entry->attrs.data, old.length) != 0;
+	/* A fetch just after a sweep would make a wild rate, so it lengthens the last gap instead.
+	 */
+	const bool extends = changed && row->before && entry->elapsed &&
+			     entry->elapsed < MIN(row->elapsed / 4, SHORTEST_RATE_GAP);
 
-	free(row->before);
-	row->before = NULL;
-	row->elapsed = entry->elapsed;
-	if (old.length == entry->attrs.length &&
-	    memcmp(old.data, entry->attrs.data, old.length) == 0)
+	row->elapsed = entry->elapsed + (extends ? row->elapsed : 0);
+	if (!extends) {
+		free(row->before);
+		row->before = NULL;
+	}
+	if (!changed)
 		return;
 	if (!row->scope->host->in_keyframe && differs_beyond_traffic(old, entry->attrs))
 		row->changed = row->scope->host->now;
 	joins_remove(row);
-	row->before = row->attrs;
+	if (extends)
+		free(row->attrs);
+	else
+		row->before = row->attrs;
 	row->attrs = blob_make(entry->attrs);
 }
 

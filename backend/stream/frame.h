@@ -103,5 +103,8 @@ struct entry {
 	struct bytes attrs;
 };
 
+/* Two looks closer together than this say nothing about a rate. */
+#define SHORTEST_RATE_GAP (250 * MILLISECOND)
+
 bool entry_next(struct bytes *payload, struct entry *entry);
 void entry_put(struct text *payload, const struct entry *entry);

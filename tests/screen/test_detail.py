@@ -23,7 +23,7 @@ def test_links_lead_on_and_escape_leads_back(screen):
 def test_help_wraps_under_itself(screen):
     screen.resize(80, 24)
     enter(screen, ":show qp 17")
-    screen.wait_for(r"^(.{43})The device's index.*\n {43}\w")
+    screen.wait_for(r"^(.{45})The device's index.*\n {45}\w")
 
 
 def test_a_log_line_opens_the_qp_that_it_names(screen):

@@ -87,3 +87,25 @@ Test(owners, growth_container_and_an_exempt_limit)
 	scene_report(&scene, NO_DEVICE, SOURCE_PROCESS, PHASE_COMPLETE);
 	EXPECT_EXCHANGES(scene_save(&scene), exchanges);
 }
+
+Test(counters, a_look_just_after_another_does_not_skew_the_rate)
+{
+	static const struct exchange exchanges[] = { { "counter dev=mlx5_0 fields value,rate",
+						       "210 108" } };
+	struct scene scene = scene_usual();
+	struct text payload = {};
+	struct text attrs = {};
+
+	count(&scene, 1, "sent_pkts", 100);
+	count(&scene, 1, "sent_pkts", 200);
+	specs_put(&attrs, SPECS({ ENTRY_NAME, .string = "sent_pkts" }, { ENTRY_COUNT, 210 }));
+	entry_put(&payload, &(struct entry){ 1, 20 * MILLISECOND, bytes_of(&attrs) });
+	frame_put(&scene.frames,
+		  (struct frame_header){
+			  .type = FRAME_ENTRIES, .source = SOURCE_COUNTER, .device = 1 },
+		  bytes_of(&payload));
+	scene_report(&scene, 1, SOURCE_COUNTER, PHASE_COMPLETE);
+	text_free(&attrs);
+	text_free(&payload);
+	EXPECT_EXCHANGES(scene_save(&scene), exchanges);
+}
