@@ -15,6 +15,13 @@ from lab.guest import Guest
 # in whatever order the tests run.
 BOOTS: dict[str, Guest | str] = {}
 
+# Slow tests of what does not depend on the kernel. LAB_DIVIDE runs each on that kernel alone.
+ONE_KERNEL_IS_ENOUGH = {
+    "6.1": ("test_log_pane.py", "test_guest.py", "test_a_miss_is_an_error", "test_keys_toggle",
+            "test_traffic_has_a_rate", "test_the_screen_outlives", "test_a_terminal_that_goes"),
+    "6.12": ("test_drill_down.py", "test_checks.py"),
+}
+
 
 @pytest.fixture(scope="session")
 def machines() -> Iterator[contextlib.ExitStack]:
@@ -40,7 +47,16 @@ def guest(request: pytest.FixtureRequest, machines: contextlib.ExitStack) -> Gue
 
 # First, so that -m sees the marker.
 @pytest.hookimpl(tryfirst=True)  # type: ignore[misc]
+def _is_left_to_the_other_kernel(item: pytest.Item) -> bool:
+    own = getattr(getattr(item, "callspec", None), "params", {}).get("guest")
+    return own in ONE_KERNEL_IS_ENOUGH and any(
+        part in item.nodeid
+        for name, parts in ONE_KERNEL_IS_ENOUGH.items() if name != own for part in parts)
+
+
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    if os.environ.get("LAB_DIVIDE") == "1":
+        items[:] = [item for item in items if not _is_left_to_the_other_kernel(item)]
     for item in items:
         if "guest" in getattr(item, "fixturenames", ()):
             item.add_marker("lab")

@@ -50,8 +50,9 @@ test-screen: all build/sanitized/rdmascope
 screenshots: all
 	cd tests && $(PYTHON) -m screen.screenshots
 
+LAB_DIVIDE ?= $(if $(LAB_KERNEL),0,1)
 test-lab: all build/lab/workload
-	tests/lab/lab each $(PYTEST) tests/lab
+	LAB_DIVIDE=$(LAB_DIVIDE) tests/lab/lab each $(PYTEST) tests/lab
 
 C_FILES := $(shell find backend include ui tests -name '*.[ch]')
 TIDY_SOURCES := $(SOURCES) $(UNIT_SOURCES) $(WORKLOAD_SOURCES)
