@@ -18,8 +18,9 @@ BOOTS: dict[str, Guest | str] = {}
 # Slow tests of what does not depend on the kernel. LAB_DIVIDE runs each on that kernel alone.
 ONE_KERNEL_IS_ENOUGH = {
     "6.1": ("test_log_pane.py", "test_guest.py", "test_a_miss_is_an_error", "test_keys_toggle",
-            "test_traffic_has_a_rate", "test_the_screen_outlives", "test_a_terminal_that_goes"),
-    "6.12": ("test_drill_down.py", "test_checks.py"),
+            "test_traffic_has_a_rate", "test_the_screen_outlives", "test_a_terminal_that_goes",
+            "test_recording.py"),
+    "6.12": ("test_drill_down.py", "test_checks.py", "test_doctor.py"),
 }
 
 
@@ -43,6 +44,13 @@ def guest(request: pytest.FixtureRequest, machines: contextlib.ExitStack) -> Gue
     if _lab_is_required():
         pytest.fail(f"CI=true needs the lab: {outcome}", pytrace=False)
     pytest.skip(f"no guest for kernel {name}")
+
+
+@pytest.fixture(scope="module")
+def fresh(guest: Guest) -> Iterator[Guest]:
+    """Another guest on the same kernel, for one file's tests: its log has no past faults."""
+    with machine.boot(next(name for name, boot in BOOTS.items() if boot is guest)) as booted:
+        yield booted
 
 
 # First, so that -m sees the marker.

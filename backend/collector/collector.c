@@ -17,8 +17,10 @@
 #include "base/file.h"
 #include "collector/crew.h"
 #include "collector/kmsg.h"
+#include "collector/monitor.h"
 #include "collector/outbox.h"
 #include "collector/switches.h"
+#include "collector/threads.h"
 
 enum {
 	READ_SIZE = 16 * 1024
@@ -73,7 +75,9 @@ static void handle_sweep(const struct frame *request)
 
 static void handle_fetch(const struct frame *request)
 {
-	struct job job = { .request = request->header.request, .source = request->header.source };
+	struct job job = { .request = request->header.request,
+			   .source = request->header.source,
+			   .is_chase = request->header.type == REQUEST_CHASE };
 	struct bytes keys = request->payload;
 	uint64_t key;
 
@@ -105,6 +109,7 @@ static void handle_request(const struct frame *request)
 {
 	const struct bytes attrs = request->payload;
 	struct error message;
+	uint64_t pid;
 
 	switch (request->header.type) {
 	case REQUEST_SETUP:
@@ -119,7 +124,12 @@ static void handle_request(const struct frame *request)
 		handle_sweep(request);
 		break;
 	case REQUEST_FETCH:
+	case REQUEST_CHASE:
 		handle_fetch(request);
+		break;
+	case REQUEST_INSPECT:
+		if (bytes_as_number(attrs, &pid))
+			threads_introduce(pid);
 		break;
 	case REQUEST_LOG:
 		kmsg_request(request->header.request);
@@ -169,7 +179,8 @@ static bool serve(int signals, int wake)
 			OUTPUT,
 			SIGNALS,
 			WAKE,
-			LOG
+			LOG,
+			MONITOR,
 		};
 		struct pollfd fds[] = {
 			[INPUT] = { .fd = STDIN_FILENO, .events = POLLIN },
@@ -177,6 +188,7 @@ static bool serve(int signals, int wake)
 			[SIGNALS] = { .fd = signals, .events = POLLIN },
 			[WAKE] = { .fd = wake, .events = POLLIN },
 			[LOG] = { .fd = kmsg_fd(), .events = POLLIN },
+			[MONITOR] = { .fd = monitor_fd(), .events = POLLIN },
 		};
 		const nanoseconds deadline = MIN(switches_deadline(), kmsg_deadline());
 		eventfd_t ignored;
@@ -190,6 +202,10 @@ static bool serve(int signals, int wake)
 			eventfd_read(wake, &ignored);
 		if (fds[LOG].revents || clock_monotonic() >= kmsg_deadline())
 			kmsg_read();
+		if (fds[MONITOR].revents)
+			monitor_read();
+		/* An open socket keeps ib_core from being unloaded. */
+		monitor_listen(crew_watches_devices());
 		switches_tend();
 		if (clock_monotonic() >= next_watchdog) {
 			crew_report_stalls();
@@ -262,6 +278,7 @@ void collector_run(void)
 	switches_point_out_leftovers();
 	hung_up = serve(signals, wake);
 	crew_stop();
+	monitor_listen(false);
 	say_goodbye(switches_undo(hung_up ? UNDO_SESSION : UNDO_SESSION_AND_TIMED, &message),
 		    &message);
 	linger(signals);

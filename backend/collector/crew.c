@@ -142,6 +142,18 @@ void crew_submit(enum reader reader, uint32_t device, struct job job)
 	pthread_mutex_unlock(&crew.lock);
 }
 
+bool crew_watches_devices(void)
+{
+	bool watches = false;
+
+	pthread_mutex_lock(&crew.lock);
+	vector_each(worker, &crew.workers)
+		watches |=
+			(*worker)->reader == READER_DEVICE && crew.watched & SOURCE_BIT(SOURCE_DEV);
+	pthread_mutex_unlock(&crew.lock);
+	return watches;
+}
+
 void crew_report_stalls(void)
 {
 	pthread_mutex_lock(&crew.lock);

@@ -16,3 +16,5 @@ void crew_watch(source_set watched, nanoseconds interval);
 /* Takes over the job's keys. A job for a device that has gone is answered at once. */
 void crew_submit(enum reader reader, uint32_t device, struct job job);
 void crew_report_stalls(void);
+/* Whether there are devices and the list of them is being watched. */
+bool crew_watches_devices(void);

@@ -171,6 +171,16 @@ bool usage_sweep(struct worker *worker, struct ledger *ledger, struct error *err
 	return get_single(worker, ledger, &request, error);
 }
 
+/* Without a device there is no socket, and nothing that the answer would matter to. */
+bool system_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
+{
+	const struct nldev_request request = { .command = RDMA_NLDEV_CMD_SYS_GET,
+					       .device = NO_DEVICE };
+
+	return !worker->ledgers[SOURCE_DEV].lines.count ||
+	       get_single(worker, ledger, &request, error);
+}
+
 const char *device_folder(struct worker *worker, struct arena *arena)
 {
 	const char *folder;

@@ -6,6 +6,7 @@
 sweeper devices_sweep;
 sweeper ports_sweep;
 sweeper usage_sweep;
+sweeper system_sweep;
 
 /* Opens the worker's sockets if need be. */
 bool device_connect(struct worker *worker, struct error *error);

@@ -1,6 +1,8 @@
 #include "collector/port_files.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "collector/devices.h"
@@ -31,6 +33,15 @@ static bool conclude(struct ledger *ledger, int problem, struct error *error)
 	return !problem;
 }
 
+/* udev may have renamed the device, so its name does not tell. */
+static void put_driver(struct text *attrs, const char *link)
+{
+	char target[PATH_MAX] = {};
+
+	if (readlink(link, target, sizeof(target) - 1) > 0)
+		attr_put_string(attrs, ENTRY_DRIVER, basename(target));
+}
+
 bool links_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
 {
 	struct arena arena = {};
@@ -42,6 +53,7 @@ bool links_sweep(struct worker *worker, struct ledger *ledger, struct error *err
 		text_truncate(&attrs, 0);
 		problem = put_file(&attrs, ENTRY_LINK_LAYER,
 				   arena_printf(&arena, "%s/ports/%u/link_layer", folder, port));
+		put_driver(&attrs, arena_printf(&arena, "%s/device/driver", folder));
 		/* A port that is down may have no rate to tell. */
 		put_file(&attrs, ENTRY_RATE,
 			 arena_printf(&arena, "%s/ports/%u/rate", folder, port));

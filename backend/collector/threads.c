@@ -47,7 +47,7 @@ bool proc_read_lines(uint64_t id, const char *file, const char *const prefixes[]
 	return read;
 }
 
-static void put_name(struct text *attrs, uint16_t type, uint64_t id)
+void proc_put_name(struct text *attrs, uint16_t type, uint64_t id)
 {
 	struct text name = {};
 	char path[64];
@@ -69,9 +69,9 @@ static void observe(uint64_t thread)
 	if (proc_read_lines(thread, "status", (const char *const[]){ process_id, NULL }, &status) &&
 	    status.length) {
 		attr_put_string(&attrs, ENTRY_PROC_STATUS, status.bytes);
-		put_name(&attrs, ENTRY_NAME, thread);
+		proc_put_name(&attrs, ENTRY_NAME, thread);
 		process = (uint32_t)strtoul(status.bytes + strlen(process_id), NULL, 10);
-		put_name(&attrs, ENTRY_PROCESS_NAME, process);
+		proc_put_name(&attrs, ENTRY_PROCESS_NAME, process);
 	}
 	/* An unreadable thread is noted too, or each of its objects would try again. */
 	if (attrs.length || !map_get(&threads.lines, thread))

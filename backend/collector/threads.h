@@ -9,6 +9,8 @@ sweeper threads_sweep;
 /* The process of each known thread, with repeats. */
 void threads_list_processes(key_list *pids);
 
+/* Puts the name of a thread or process, if it can be read. */
+void proc_put_name(struct text *attrs, uint16_t type, uint64_t id);
 /* Whether /proc numbers processes as the kernel's RDMA replies to this process do. */
 bool proc_is_ours(struct error *error);
 /* Replaces `kept` with the lines of /proc/ID/FILE that start with one of the prefixes. */

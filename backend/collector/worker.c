@@ -13,6 +13,7 @@
 #include "collector/port_files.h"
 #include "collector/processes.h"
 #include "collector/raw.h"
+#include "collector/surroundings.h"
 #include "collector/threads.h"
 #include "collector/verbs.h"
 
@@ -24,6 +25,7 @@ enum {
 	DUTY_CYCLE = 25,
 	SELDOM_DUTY_CYCLE = 300,
 	MOST_BACKOFF_DOUBLINGS = 5,
+	MOST_CHASED_KEYS = 256,
 };
 
 static const nanoseconds stalled_after = 2 * SECOND;
@@ -39,6 +41,7 @@ static sweeper *const sweepers[SOURCE_COUNT] = {
 	[SOURCE_SITE] = sites_sweep,	 [SOURCE_COUNTER] = counters_sweep,
 	[SOURCE_GID] = gids_sweep,	 [SOURCE_LINK] = links_sweep,
 	[SOURCE_LIMITS] = limits_sweep,	 [SOURCE_PROCESS] = processes_sweep,
+	[SOURCE_SYSTEM] = system_sweep,	 [SOURCE_SURROUNDINGS] = surroundings_sweep,
 };
 
 static source_set swept_by(const struct worker *worker)
@@ -161,7 +164,7 @@ static struct job take_job(struct worker *worker, struct job *job)
 
 static bool is_refresh(const struct job *job)
 {
-	return !job->request && !job->sweep;
+	return !job->request && !job->sweep && !job->is_chase;
 }
 
 /* Waits for a job or a due sweep; false when the worker is to stop. */
@@ -274,12 +277,18 @@ void worker_watch(struct worker *worker, source_set watched, nanoseconds interva
 void worker_submit(struct worker *worker, struct job job)
 {
 	pthread_mutex_lock(&worker->lock);
-	/* A refresh replaces the last one, so that none pile up behind a stuck device. */
+	/* One that nobody waits for replaces its like, so that none pile up behind a stuck device.
+	 */
 	vector_each(waiting, &worker->jobs) {
-		if (is_refresh(&job) && is_refresh(waiting) && waiting->source == job.source) {
-			free(take_job(worker, waiting).keys.items);
-			break;
+		if (job.request || waiting->request || waiting->sweep != job.sweep ||
+		    waiting->is_chase != job.is_chase || waiting->source != job.source)
+			continue;
+		vector_each(key, &waiting->keys) {
+			if (job.is_chase && job.keys.count < MOST_CHASED_KEYS)
+				vector_push(&job.keys, *key);
 		}
+		free(take_job(worker, waiting).keys.items);
+		break;
 	}
 	vector_push(&worker->jobs, job);
 	wake_and_unlock(worker);
@@ -312,21 +321,22 @@ bool worker_heartbeat(struct worker *worker)
 void worker_yield(struct worker *worker, const struct ledger *ledger, uint64_t count)
 {
 	const nanoseconds now = clock_monotonic();
+	const bool is_due = now - worker->last_progress >= progress_period;
 	struct job refresh = {};
 	struct error ignored;
 
-	if (now - worker->last_progress < progress_period)
-		return;
-	worker->last_progress = now;
-	outbox_report(
-		ledger->source, worker->device,
-		(struct report){ .phase = PHASE_RUNNING,
-				 .count = count,
-				 .elapsed = now - worker->schedules[ledger->source].started });
-
+	if (is_due) {
+		worker->last_progress = now;
+		outbox_report(ledger->source, worker->device,
+			      (struct report){
+				      .phase = PHASE_RUNNING,
+				      .count = count,
+				      .elapsed = now - worker->schedules[ledger->source].started });
+	}
 	pthread_mutex_lock(&worker->lock);
 	vector_each(waiting, &worker->jobs) {
-		if (is_refresh(waiting) && waiting->source != SOURCE_RAW) {
+		if ((waiting->is_chase || (is_due && is_refresh(waiting))) &&
+		    waiting->source != SOURCE_RAW) {
 			refresh = take_job(worker, waiting);
 			break;
 		}

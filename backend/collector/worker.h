@@ -11,6 +11,7 @@ struct job {
 	source_set sweep; /* or else, a fetch of `keys` from `source` */
 	enum source source;
 	key_list keys;
+	bool is_chase; /* a fetch that nobody waits for, but that cannot wait */
 };
 
 struct schedule {

@@ -4,6 +4,7 @@
 
 #include "command/commands.h"
 #include "command/query.h"
+#include "model/history.h"
 #include "model/log_ring.h"
 #include "model/tables.h"
 
@@ -48,7 +49,7 @@ void interpreter_mark_log(struct interpreter *interpreter)
 static bool may_wait_longer(const struct check *check)
 {
 	return check->waits && clock_monotonic() < check->deadline &&
-	       !session_summarize(check->call->session).replay_ended;
+	       session_is_worth_waiting_on(check->call->session);
 }
 
 static enum status pass(const struct check *check)
@@ -94,9 +95,20 @@ static enum status cannot_tell(const struct check *check, const char *why)
 		    check->condition, why);
 }
 
+static bool past_is_partial(const struct model *model, bool of_events)
+{
+	vector_each(host, &model->hosts) {
+		if ((*host)->resumed || (of_events && history_has_dropped(*host)))
+			return true;
+	}
+	return false;
+}
+
 static void tally_new_lines(const struct check *check, struct tally *tally)
 {
 	const struct model *model = &check->call->session->model;
+
+	tally->next = MAX(tally->next, model->log_base);
 
 	if (tally->next < model->log_first) {
 		tally->lost += model->log_first - tally->next;
@@ -142,6 +154,8 @@ static enum status judge_log(const struct check *check, const struct tally *tall
 		return cannot_tell(check, "the log is incomplete");
 	if (!call->interpreter->log_mark.valid)
 		return cannot_tell(check, "the log could not be read when the script began");
+	if (!tally->matches && past_is_partial(&call->session->model, false))
+		return cannot_tell(check, "the replay has jumped over a part of the log");
 	if (!tally->matches && tally->lost) {
 		error_set(&why, "%" PRIu64 " log records were lost; turn some debugging off",
 			  tally->lost);
@@ -174,9 +188,9 @@ static void list_present(const struct check *check, struct listing *listing)
 	row_list all = {};
 	row_list present = {};
 
-	table_gather(check->query.table, &check->call->session->model, &all);
+	query_gather(&check->query, &check->call->session->model, &all);
 	vector_each(row, &all) {
-		if (!row_is_gone(*row))
+		if (!row_is_gone(*row) || check->query.of_the_gone)
 			vector_push(&present, row_hold(*row));
 	}
 	row_list_free(&all);
@@ -193,6 +207,13 @@ static enum status judge_table(const struct check *check, const struct listing *
 		call->frontend->listing(call->frontend->context, listing);
 	if (call_report_caveats(call, needs, &check->query) && !offends)
 		return cannot_tell(check, "the data is incomplete");
+	if (!listing->rows.count &&
+	    (check->query.table == &event_table || check->query.of_the_gone) &&
+	    past_is_partial(&call->session->model, true))
+		return cannot_tell(check, "a part of the history is missing");
+	if (!listing->rows.count && check->query.table == &doctor_table &&
+	    doctor_was_blind(call->session, &check->query))
+		return cannot_tell(check, "a check could not run; 'doctor' says which");
 	return check->wants_none == !listing->rows.count ? pass(check) :
 							   refute(check, listing->rows.count);
 }

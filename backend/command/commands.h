@@ -27,6 +27,7 @@ enum argument_kind {
 	ARGUMENTS_VIEW,
 	ARGUMENTS_FILE,
 	ARGUMENTS_NAMES,
+	ARGUMENTS_RECORDING,
 };
 
 typedef enum status command_handler(const struct call *call);
@@ -40,6 +41,7 @@ struct command {
 	size_t least_arguments;
 	size_t most_arguments;
 	const char *choices; /* for the first argument, parted by spaces */
+	const char *suggestions; /* likewise, where others are allowed too */
 	enum argument_kind argument_kind;
 	bool instant; /* it never waits on a screen, so it may run while another command does */
 };
@@ -62,6 +64,10 @@ enum status call_report_caveats(const struct call *call, source_set needs,
 				const struct query *query);
 /* Reads what the query needs: twice, an interval apart, if it names a rate. */
 enum status call_refresh_for(const struct call *call, const struct query *query, source_set needs);
+/* Looks for as long as the doctor's checks need. */
+enum status call_prepare_doctor(const struct call *call, const struct query *query);
+/* Whether a check that the query asks for lacked its data. */
+bool doctor_was_blind(struct session *session, const struct query *query);
 enum status call_list_table(const struct call *call, const struct table *table, struct words words);
 /* Runs a script held in memory; errors name `name` and the line. */
 enum status script_run_text(struct interpreter *interpreter, const char *name, const char *text,
@@ -69,3 +75,5 @@ enum status script_run_text(struct interpreter *interpreter, const char *name, c
 
 command_handler run_assert, run_bind, run_debug, run_decode, run_explain, run_help, run_log,
 	run_show, run_snapshot, run_source, run_table, run_wait;
+command_handler run_diff, run_doctor, run_event, run_pause, run_play, run_record, run_seek,
+	run_speed, run_step;

@@ -105,7 +105,7 @@ static void offer_values(struct completer *completer, const struct table *table,
 	else if (!session_is_replay(session))
 		completer->completion->unwatched |=
 			(table->needs | field->needs) & ~session->watched & ~log_table.needs;
-	table_gather(table, &session->model, &rows);
+	query_gather(&(struct query){ .table = table }, &session->model, &rows);
 	vector_each(row, &rows) {
 		struct value value = field_value(field, *row, &scratch);
 
@@ -180,7 +180,9 @@ static void complete_query(struct completer *completer, const struct table *tabl
 			offer(completer, *clause, " ");
 		if (table->usual_filter && completer->before.count <= 1)
 			offer_each(completer, "all");
-		if (table == &log_table && !completer->filters_only)
+		if (table_field(table, destroyed_field.name))
+			offer_each(completer, "gone");
+		if ((table == &log_table || table == &event_table) && !completer->filters_only)
 			offer_each(completer, "follow");
 	}
 }
@@ -229,6 +231,23 @@ static void complete_check(struct completer *completer, bool waits)
 	complete_query(completer, table);
 }
 
+static void complete_recording(struct completer *completer)
+{
+	const struct words words = completer->before;
+
+	for (size_t index = 2; index < words.count; index++) {
+		if (!name_equals(words.items[index], "when"))
+			continue;
+		completer->before = words_after(words, index);
+		complete_check(completer, false);
+		return;
+	}
+	if (words.count == 1)
+		offer_files(completer);
+	else if (words.count % 2 == 0)
+		offer_each(completer, "for last after when");
+}
+
 static void complete_names(struct completer *completer)
 {
 	const struct names *names =
@@ -251,7 +270,7 @@ static void complete_arguments(struct completer *completer, const struct command
 	if (words.count > command->most_arguments)
 		return;
 	if (words.count == 1)
-		offer_each(completer, command->choices);
+		offer_each(completer, command->choices ?: command->suggestions);
 	switch (command->argument_kind) {
 	case ARGUMENTS_QUERY:
 		complete_query(completer, table_find(words.items[0]));
@@ -280,6 +299,9 @@ static void complete_arguments(struct completer *completer, const struct command
 		break;
 	case ARGUMENTS_FILE:
 		offer_files(completer);
+		break;
+	case ARGUMENTS_RECORDING:
+		complete_recording(completer);
 		break;
 	case ARGUMENTS_NAMES:
 		complete_names(completer);

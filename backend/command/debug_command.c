@@ -41,7 +41,8 @@ static enum status send_change(const struct call *call, enum frame_type type, st
 	first_line = (int)strcspn(answer.text, "\n");
 	error_set(&message, "%.*s%s%s", first_line, answer.text, afterword,
 		  answer.text + first_line);
-	if (call->frontend->act)
+	/* The history must see a switch that is on for less than an interval. */
+	if (session_watched(call->session) & debug_table.needs)
 		status = session_refresh(call->session,
 					 debug_table.needs |
 						 (call->session->watched & site_table.needs),

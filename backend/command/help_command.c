@@ -1,4 +1,5 @@
 #include "command/commands.h"
+#include "model/diff.h"
 #include "model/tables.h"
 
 enum {
@@ -99,7 +100,9 @@ enum status run_help(const struct call *call)
 	const char *topic = call->arguments.count ? call->arguments.items[0] : NULL;
 	const bool for_people = call->frontend->columns != COLUMNS_ALL;
 	const struct command *command = topic ? command_find(topic) : &commands[0];
-	const struct table *table = topic ? table_find(topic) : NULL;
+	const struct table *table = !topic				? NULL :
+				    name_equals(topic, diff_table.name) ? &diff_table :
+									  table_find(topic);
 	struct error usage;
 	row_list rows = {};
 

@@ -1,6 +1,7 @@
 /* Listing a table, and what every command that reads the host shares. */
 #include "command/commands.h"
 #include "command/query.h"
+#include "model/tables.h"
 
 enum status call_report_caveats(const struct call *call, source_set needs,
 				const struct query *query)
@@ -23,6 +24,17 @@ enum status call_refresh_for(const struct call *call, const struct query *query,
 	struct session *session = call->session;
 	enum status status = STATUS_OK;
 
+	if (query->table == &doctor_table)
+		return call_prepare_doctor(call, query);
+	if ((query->table == &event_table || query->of_the_gone) && !session_is_replay(session) &&
+	    (session_watched(session) & HISTORY_SOURCES) != HISTORY_SOURCES) {
+		if (call->command->run != run_wait)
+			call->frontend->warning(
+				call->frontend->context,
+				"the history starts now, so only the log has a past; use "
+				"'event follow', 'record' or the full screen");
+		return session_keep_watching(session, HISTORY_SOURCES | needs, call->error);
+	}
 	if (query_needs_rates(query) && !session_is_replay(session))
 		status = session_refresh(session, needs, query, call->error) ?:
 				 session_sleep(session, session->options->interval, call->error);

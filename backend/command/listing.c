@@ -161,6 +161,7 @@ void listing_make(struct listing *listing, const struct query *query, enum colum
 				     .rows = *rows,
 				     .total = rows->count,
 				     .grouped = query->counted,
+				     .has_usual_columns = !query->counted && !query->columns.count,
 				     .whole_rows = set == COLUMNS_ALL && !query->counted &&
 						   !query->columns.count };
 	*rows = (row_list){};

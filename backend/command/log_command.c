@@ -9,7 +9,7 @@ static void read_ring(const struct model *model, struct log_reader *reader)
 {
 	struct log_message loss = blank_message;
 
-	loss.lost = model->log_first;
+	loss.lost = model->log_first - model->log_base;
 	if (loss.lost)
 		log_reader_take_message(reader, &loss);
 	for (uint64_t number = model->log_first; number < model->log_end; number++)
@@ -28,7 +28,7 @@ static enum status read_log(const struct call *call, struct log_reader *reader, 
 	if (!status && (reader->seen || session_is_whole(session, SOURCE_BIT(SOURCE_LOG), NULL)))
 		status = log_reader_finish(reader);
 	/* Being interrupted is how following ends. */
-	while (!status && follow && !session_is_replay(session) &&
+	while (!status && follow && session_is_worth_waiting_on(session) &&
 	       session_is_whole(session, SOURCE_BIT(SOURCE_LOG), NULL) &&
 	       session_wait_once(session, NEVER, call->error) == STATUS_OK)
 		continue;

@@ -1,9 +1,11 @@
 #include "command/query.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/suggest.h"
 #include "command/filter.h"
+#include "doctor/doctor.h"
 #include "model/driver.h"
 #include "model/tables.h"
 #include "session/session.h"
@@ -143,6 +145,16 @@ static enum status parse_count(struct parser *parser)
 	return parse_field_list(parser, "count by FIELD,FIELD", &parser->query->groups);
 }
 
+static enum status parse_pid(struct parser *parser, const char *word)
+{
+	uint64_t *pid = &parser->query->pid;
+
+	if (!*pid && parse_number(word, pid) && *pid && *pid <= INT32_MAX)
+		return STATUS_OK;
+	return fail(parser->error, STATUS_USAGE, "%s takes the id of one process, not '%s'",
+		    parser->query->table->name, word);
+}
+
 static enum status check_grouping(const struct query *query, struct error *error)
 {
 	if (query->counted && query->columns.count)
@@ -167,7 +179,9 @@ enum status query_extend(struct query *query, struct words words, struct error *
 	enum status status = STATUS_OK;
 
 	for (const char *word; !status && (word = next_word(&parser));) {
-		if (name_equals(word, "sort"))
+		if (query->table->takes_pid && isdigit((unsigned char)*word))
+			status = parse_pid(&parser, word);
+		else if (name_equals(word, "sort"))
 			status = parse_sort(&parser);
 		else if (name_equals(word, "fields"))
 			status = parse_field_list(&parser, "fields FIELD,FIELD", &query->columns);
@@ -175,6 +189,9 @@ enum status query_extend(struct query *query, struct words words, struct error *
 			status = parse_limit(&parser);
 		else if (name_equals(word, "count"))
 			status = parse_count(&parser);
+		else if (name_equals(word, "gone") &&
+			 table_field(query->table, destroyed_field.name))
+			query->of_the_gone = true;
 		else
 			status = parse_filter(&parser, word);
 	}
@@ -223,6 +240,8 @@ void query_columns(const struct query *query, enum column_set set, field_list *c
 	if (columns->count)
 		return;
 	if (set != COLUMNS_ALL) {
+		if (query->of_the_gone)
+			vector_push(columns, &destroyed_field);
 		fields_from_list(table,
 				 set == COLUMNS_SCREEN && table->screen_columns ?
 					 table->screen_columns :
@@ -246,7 +265,7 @@ static void add_named_fields(const struct query *query, field_list *fields)
 
 uint32_t query_needs(const struct query *query, enum column_set set)
 {
-	source_set needs = query->table->needs;
+	source_set needs = query->table->needs | (query->pid ? PID_SOURCES : 0);
 	field_list fields = {};
 
 	query_columns(query, set, &fields);

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "command/commands.h"
+#include "model/tables.h"
 
 enum {
 	DEEPEST_SOURCE = 16,
@@ -88,23 +89,36 @@ static enum status run_whole_lines(struct script *script, bool at_end, struct er
 	return status;
 }
 
-static bool may_check_log(const char *text)
+/* What a script needs to have been watched from its start. */
+struct foresight {
+	bool checks_log;
+	bool reads_history;
+};
+
+static struct foresight foresee(const char *text)
 {
+	struct foresight found = {};
 	struct arena arena = {};
 	struct error ignored;
 	struct words words;
-	bool found = false;
 
-	while (*text && !found) {
+	while (*text) {
 		const struct command *command;
 
 		/* After a stray quote the lines cannot be told apart. */
-		found = words_split(&text, &arena, &words, &ignored) != STATUS_OK;
+		found.checks_log |= words_split(&text, &arena, &words, &ignored) != STATUS_OK;
 		command = words.count ? command_find(words.items[0]) : NULL;
-		found |= command && command->run == run_source;
-		for (size_t index = 1; command && index < words.count && index <= 2; index++)
-			found |= command->argument_kind == ARGUMENTS_CHECK &&
-				 name_equals(words.items[index], "log");
+		found.checks_log |= command && command->run == run_source;
+		for (size_t index = 0; command && index < words.count; index++) {
+			const bool names_table =
+				!index || (index <= 2 && command->argument_kind == ARGUMENTS_CHECK);
+
+			found.checks_log |=
+				index && names_table && name_equals(words.items[index], "log");
+			found.reads_history |=
+				name_equals(words.items[index], "gone") ||
+				(names_table && name_equals(words.items[index], "event"));
+		}
 		arena_reset(&arena);
 	}
 	arena_free(&arena);
@@ -115,11 +129,17 @@ static bool may_check_log(const char *text)
 static enum status enter(struct script *script, struct error *error)
 {
 	struct interpreter *interpreter = script->interpreter;
+	const struct foresight needs = interpreter->in_keymap ?
+					       (struct foresight){} :
+					       foresee(text_string(&script->unread));
+	struct error ignored;
 
 	script->outer_mark = interpreter->log_mark;
 	if (!interpreter->script_depth && !interpreter->in_keymap &&
-	    (!script->ended || may_check_log(text_string(&script->unread))))
+	    (!script->ended || needs.checks_log))
 		interpreter_mark_log(interpreter);
+	if (needs.reads_history && !session_is_replay(interpreter->session))
+		session_keep_watching(interpreter->session, HISTORY_SOURCES, &ignored);
 	if (interpreter->script_depth++ < DEEPEST_SOURCE)
 		return STATUS_OK;
 	return fail(error, STATUS_USAGE, "scripts are nested over %d deep; does one source itself?",

@@ -68,6 +68,9 @@ static enum status explain_ambiguity(const struct call *call, const struct listi
 		if (has_port)
 			text_printf(&candidates, " link=%s",
 				    field_value(&link_field, row, &scratch).text);
+		if (row_is_gone(row))
+			text_printf(&candidates, " destroyed=%s",
+				    row_shown(row, destroyed_field.name, &scratch));
 		array_each(name, telling) {
 			const struct field *field = table_field(table, *name);
 			const struct value value =
@@ -126,6 +129,37 @@ static enum status show_row(const struct call *call, const struct query *query, 
 	return status ?: fetched;
 }
 
+static bool was_destroyed(const struct call *call, const struct query *query)
+{
+	struct query of_the_gone = *query;
+	struct listing found;
+	bool was;
+
+	of_the_gone.of_the_gone = true;
+	session_list(call->session, &of_the_gone, COLUMNS_TEXT, &found);
+	was = found.rows.count > 0;
+	listing_free(&found);
+	return was;
+}
+
+static enum status explain_absence(const struct call *call, const struct query *query)
+{
+	const char *table = query->table->name;
+	const char *id = call->arguments.items[1];
+	const char *passing = query->filters.count > 1 ? " that passes the filters" : "";
+
+	if (query->of_the_gone)
+		return fail(call->error, STATUS_UNAVAILABLE,
+			    "the history has no destroyed %s %s%s; '%s gone' lists those it has",
+			    table, id, passing, table);
+	if (was_destroyed(call, query))
+		return fail(call->error, STATUS_UNAVAILABLE,
+			    "there is no %s %s any more; 'show %s %s gone' opens it", table, id,
+			    table, id);
+	return fail(call->error, STATUS_UNAVAILABLE,
+		    "there is no %s %s%s; '%s' lists those there are", table, id, passing, table);
+}
+
 static enum status find_and_show(const struct call *call, const struct query *query, bool by_id,
 				 uint64_t id)
 {
@@ -154,11 +188,7 @@ static enum status find_and_show(const struct call *call, const struct query *qu
 		status = call_report_caveats(call, was_fetched ? SOURCE_BIT(SOURCE_DEV) : needs,
 					     query);
 	else if (!fetched)
-		status = fail(call->error, STATUS_UNAVAILABLE,
-			      "there is no %s %s%s; '%s' lists those there are", query->table->name,
-			      call->arguments.items[1],
-			      query->filters.count > 1 ? " that passes the filters" : "",
-			      query->table->name);
+		status = explain_absence(call, query);
 	listing_free(&found);
 	return status ?: fetched;
 }

@@ -108,15 +108,15 @@ static struct value get_trend(const struct field *field, const struct row *row,
 	return text_value(heights);
 }
 
-static bool is_error(const struct row *row)
+bool counter_counts_errors(const struct row *row)
 {
-	return known_counter(row) && known_counter(row)->is_error;
+	return known_counter(row) && known_counter(row)->fault;
 }
 
 static struct value get_error(const struct field *field, const struct row *row,
 			      struct arena *scratch)
 {
-	return known_counter(row) ? number_value(is_error(row)) : (struct value){};
+	return known_counter(row) ? number_value(counter_counts_errors(row)) : (struct value){};
 }
 
 static struct value get_rising(const struct field *field, const struct row *row,
@@ -127,7 +127,7 @@ static struct value get_rising(const struct field *field, const struct row *row,
 
 bool counter_is_alarming(const struct row *row)
 {
-	return is_error(row) && peak_of(row->history) > 0;
+	return counter_counts_errors(row) && peak_of(row->history) > 0;
 }
 
 static struct value get_concern(const struct field *field, const struct row *row,
@@ -135,10 +135,10 @@ static struct value get_concern(const struct field *field, const struct row *row
 {
 	const bool has_counted = attr_number_or(row_attrs(row), ENTRY_COUNT, 0) != 0;
 
-	return number_value(counter_is_alarming(row) ? 3U :
-			    !has_counted	     ? 0U :
-			    is_error(row)	     ? 2U :
-						       1U);
+	return number_value(counter_is_alarming(row)   ? 3U :
+			    !has_counted	       ? 0U :
+			    counter_counts_errors(row) ? 2U :
+							 1U);
 }
 
 static struct value get_unit(const struct field *field, const struct row *row,

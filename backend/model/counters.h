@@ -6,6 +6,7 @@
 /* Call when a sweep of a device's counters has ended. */
 void counters_sampled(struct scope *device);
 
+bool counter_counts_errors(const struct row *row);
 /* Whether it is an error counter that has risen lately. */
 bool counter_is_alarming(const struct row *row);
 

@@ -36,6 +36,7 @@ const struct table debug_table = {
 	.help = "Modules and their debug switches",
 	.needs = SOURCE_BIT(SOURCE_MODULE),
 	.id = "module",
+	.tracked = "on",
 	.order = "host,-loaded,module",
 	.columns = "module,loaded,sites,enabled,gates,events,on,note",
 	.usual_filter = "rdma=yes",

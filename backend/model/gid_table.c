@@ -43,10 +43,12 @@ const struct table gid_table = {
 	.help = "The entries of each port's GID table that are in use",
 	.needs = SOURCE_BIT(SOURCE_GID),
 	.id = "index",
+	.tracked = "address,type,netdev",
 	.order = "host,ifname,port,index",
 	.columns = "link,index,address,type,netdev,gid",
 	.fields = FIELDS(
-		&host_field, &ifindex_field, &ifname_field, &port_field, &link_field,
+		&host_field, &ifindex_field, &ifname_field, &created_field, &destroyed_field,
+		&port_field, &link_field,
 		FIELD("index", "Its place in the table, as NCCL_IB_GID_INDEX takes it",
 		      .type = FIELD_ID, .attr = ENTRY_INDEX),
 		FIELD("gid", "The GID in full", .type = FIELD_TEXT, .attr = ENTRY_GID),

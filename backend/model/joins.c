@@ -1,6 +1,7 @@
 #include "model/joins.h"
 
 #include "model/address.h"
+#include "model/history.h"
 #include "model/tables.h"
 
 static bool cm_id_qp_number(const struct row *row, uint64_t *lqpn)
@@ -38,16 +39,6 @@ void joins_remove(struct row *row)
 		map_remove(&row->scope->cm_id_by_qp, lqpn);
 }
 
-bool row_pid(const struct row *row, uint64_t *pid)
-{
-	const char *status = attr_string(row_attrs(row->thread), ENTRY_PROC_STATUS);
-	const char *line = status ? strstr(status, "Tgid:") : NULL;
-
-	if (line)
-		*pid = strtoull(line + strlen("Tgid:"), NULL, 10);
-	return line != NULL;
-}
-
 static bool is_kernel_object(const struct row *row)
 {
 	return attr_string(row_attrs(row), RDMA_NLDEV_ATTR_RES_KERN_NAME) != NULL;
@@ -66,12 +57,62 @@ struct row *qp_cm_id(const struct row *qp)
 	return cm_id;
 }
 
+struct row *qp_last_cm_id(const struct row *qp)
+{
+	return qp_cm_id(qp) ?: qp->partner;
+}
+
+static void set_partner(struct row *row, struct row *partner)
+{
+	row_hold(partner);
+	row_release(row->partner);
+	row->partner = partner;
+}
+
+void joins_keep(struct row *row)
+{
+	uint64_t lqpn;
+	struct row *qp = cm_id_qp_number(row, &lqpn) ? scope_row(row->scope, SOURCE_QP, lqpn) : row;
+
+	if (qp && qp->table == &qp_table)
+		set_partner(qp, qp_last_cm_id(qp));
+}
+
+static bool thread_pid(const struct row *thread, uint64_t *pid)
+{
+	const char *status = attr_string(row_attrs(thread), ENTRY_PROC_STATUS);
+	const char *line = status ? strstr(status, "Tgid:") : NULL;
+
+	if (line)
+		*pid = strtoull(line + strlen("Tgid:"), NULL, 10);
+	return line != NULL;
+}
+
+bool row_pid(const struct row *row, uint64_t *pid)
+{
+	return thread_pid(row->thread, pid);
+}
+
+void joins_link_process(struct host *host, enum source source, struct row *row)
+{
+	uint64_t pid;
+
+	if (source == SOURCE_THREAD && thread_pid(row, &pid))
+		set_partner(row, scope_row(&host->own, SOURCE_PROCESS, pid));
+	if (source != SOURCE_PROCESS)
+		return;
+	map_each(slot, &host->own.stores[SOURCE_THREAD].rows) {
+		if (thread_pid(slot->value, &pid) && pid == row->key)
+			set_partner(slot->value, row);
+	}
+}
+
 const struct row *object_creator(const struct row *object)
 {
 	const bool may_be_proxy =
 		object->table == &qp_table && (is_kernel_object(object) || !object->thread);
 
-	return (may_be_proxy ? qp_cm_id(object) : NULL) ?: object;
+	return (may_be_proxy ? qp_last_cm_id(object) : NULL) ?: object;
 }
 
 static bool same_address(const struct row *left, uint16_t left_attr, const struct row *right,
@@ -88,31 +129,41 @@ static bool same_address(const struct row *left, uint16_t left_attr, const struc
 	       strcmp(addresses[0].host, addresses[1].host) == 0;
 }
 
+static bool mirrors(const struct row *qp, const struct row *other)
+{
+	const struct row *cm_id = qp_last_cm_id(qp);
+	const struct row *other_cm_id = qp_last_cm_id(other);
+
+	if (other == qp || !cm_id != !other_cm_id || !lives_overlap(qp, other) ||
+	    attr_number_or(row_attrs(other), RDMA_NLDEV_ATTR_RES_RQPN, 0) != qp->key)
+		return false;
+	return !cm_id || (same_address(cm_id, RDMA_NLDEV_ATTR_RES_SRC_ADDR, other_cm_id,
+				       RDMA_NLDEV_ATTR_RES_DST_ADDR) &&
+			  same_address(cm_id, RDMA_NLDEV_ATTR_RES_DST_ADDR, other_cm_id,
+				       RDMA_NLDEV_ATTR_RES_SRC_ADDR));
+}
+
 /* QP numbers repeat from host to host, so mirrored numbers alone only make it likely. */
 struct row *qp_local_peer(const struct row *qp, bool *is_certain)
 {
-	const struct row *cm_id = qp_cm_id(qp);
 	struct row *found = NULL;
+	size_t count = 0;
 	uint64_t rqpn;
 
-	*is_certain = cm_id != NULL;
+	*is_certain = qp_last_cm_id(qp) != NULL;
 	if (!attr_number(row_attrs(qp), RDMA_NLDEV_ATTR_RES_RQPN, &rqpn) || !rqpn)
 		return NULL;
 	vector_each(device, &qp->scope->host->devices) {
+		const struct row *death = history_last_death(*device, SOURCE_QP, rqpn);
 		struct row *other = scope_row(*device, SOURCE_QP, rqpn);
-		const struct row *other_cm_id = other ? qp_cm_id(other) : NULL;
 
-		if (!other || other == qp || !cm_id != !other_cm_id ||
-		    attr_number_or(row_attrs(other), RDMA_NLDEV_ATTR_RES_RQPN, 0) != qp->key)
-			continue;
-		if (cm_id && !(same_address(cm_id, RDMA_NLDEV_ATTR_RES_SRC_ADDR, other_cm_id,
-					    RDMA_NLDEV_ATTR_RES_DST_ADDR) &&
-			       same_address(cm_id, RDMA_NLDEV_ATTR_RES_DST_ADDR, other_cm_id,
-					    RDMA_NLDEV_ATTR_RES_SRC_ADDR)))
-			continue;
-		if (found)
-			return NULL;
-		found = other;
+		for (; death && !(other && mirrors(qp, other));
+		     death = event_of(death)->earlier_life)
+			other = death->partner;
+		if (other && mirrors(qp, other)) {
+			found = other;
+			count++;
+		}
 	}
-	return found;
+	return count == 1 ? found : NULL;
 }

@@ -48,6 +48,7 @@ static void write_store(struct writer *writer, const struct scope *scope, enum s
 	if (store->result == PHASE_NEVER)
 		return;
 	attr_put_number(&writer->payload, ATTR_PHASE, store->result);
+	attr_put_number(&writer->payload, ATTR_ELAPSED, (uint64_t)(store->swept - store->began));
 	attr_put_number(&writer->payload, ATTR_PERIOD, (uint64_t)store->period);
 	attr_put_string(&writer->payload, ATTR_MESSAGE, store->problem);
 	header.type = FRAME_REPORT;

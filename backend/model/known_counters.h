@@ -10,10 +10,19 @@ enum counter_unit {
 	COUNTS_WORDS, /* of four bytes */
 };
 
+enum counter_fault {
+	NO_FAULT,
+	FAULT_RETRY,
+	FAULT_RNR,
+	FAULT_SEQUENCE,
+	FAULT_LINK,
+	FAULT_OTHER,
+};
+
 struct known_counter {
 	const char *name;
 	enum counter_unit unit;
-	bool is_error;
+	enum counter_fault fault;
 	const char *meaning;
 };
 

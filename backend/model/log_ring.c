@@ -6,6 +6,7 @@
 #include "log/decoder.h"
 #include "log/draft.h"
 #include "log/record.h"
+#include "model/events.h"
 #include "model/tables.h"
 
 enum {
@@ -34,7 +35,7 @@ struct row *model_log_row(const struct model *model, uint64_t number)
 		       NULL;
 }
 
-void model_log_gather(struct model *model, row_list *rows)
+void model_log_gather(struct model *model, const struct query *query, row_list *rows)
 {
 	for (uint64_t number = model->log_first; number < model->log_end; number++)
 		vector_push(rows, row_hold(model_log_row(model, number)));
@@ -62,6 +63,7 @@ static void add_message(void *context, const struct log_message *message)
 	model->log[row->key % RING_MESSAGES] = row;
 	model->log_bytes += malloc_usable_size(row->message);
 	model->versions[SOURCE_LOG]++;
+	events_note_log_line(host, row);
 	if (model->listen)
 		model->listen(model->listener, row);
 }
@@ -72,6 +74,8 @@ void model_log_free(struct model *model)
 		drop_oldest(model);
 	free(model->log);
 	model->log = NULL;
+	/* One number is left out, so that even an empty log shows the break. */
+	model->log_base = model->log_first = ++model->log_end;
 }
 
 void host_log_start(struct host *host)
@@ -84,6 +88,8 @@ void host_log_stop(struct host *host)
 	decoder_destroy(host->decoder);
 	array_each(half, host->log_frames)
 		text_free(half);
+	host->log_clock_skew = 0;
+	host->log_clock_checked = 0;
 }
 
 static void keep_raw(struct host *host, const struct frame *frame)

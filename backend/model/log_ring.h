@@ -9,7 +9,7 @@ void host_log_stop(struct host *host);
 
 /* NULL for a number that is not in the ring. */
 struct row *model_log_row(const struct model *model, uint64_t number);
-void model_log_gather(struct model *model, row_list *rows);
+void model_log_gather(struct model *model, const struct query *query, row_list *rows);
 void model_log_free(struct model *model);
 
 /* A row with one reference and its own copy of the message. */

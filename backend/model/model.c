@@ -3,6 +3,8 @@
 #include <sys/param.h>
 
 #include "model/counters.h"
+#include "model/events.h"
+#include "model/history.h"
 #include "model/joins.h"
 #include "model/log_ring.h"
 #include "model/owners.h"
@@ -11,6 +13,9 @@
 
 /* Far enough from overflow that any two times in a frame can be added or subtracted. */
 static const nanoseconds latest_time = INT64_MAX / 4;
+
+/* How far a log line's time may be off that of the frames. */
+static const nanoseconds log_clock_slack = SECOND;
 
 static nanoseconds time_in(struct bytes attrs, uint16_t type)
 {
@@ -27,6 +32,11 @@ struct host *model_add_host(struct model *model)
 	host_log_start(host);
 	vector_push(&model->hosts, host);
 	return host;
+}
+
+nanoseconds host_wall(const struct host *host)
+{
+	return host->clock_origin + host->now;
 }
 
 void host_set_trouble(struct host *host, const char *trouble)
@@ -64,28 +74,38 @@ void model_gather(struct model *model, enum source source, row_list *rows)
 	}
 }
 
-static void empty_scope(struct scope *scope)
+static void empty_scope(struct scope *scope, bool rewinds)
 {
+	map_each(slot, &scope->stores[SOURCE_QP].rows)
+		joins_keep(slot->value);
 	source_each(source, ALL_SOURCES) {
 		struct store *store = &scope->stores[source];
+		row_list rows = {};
 
-		map_each(slot, &store->rows) {
-			((struct row *)slot->value)->gone = scope->host->now;
-			row_release(slot->value);
+		map_each(slot, &store->rows)
+			vector_push(&rows, slot->value);
+		row_list_sort_by_key(&rows);
+		vector_each(row, &rows) {
+			(*row)->gone = rewinds ? REWOUND : scope->host->now;
+			if (!rewinds)
+				events_note_death(*row, "its device has gone");
 		}
+		row_list_free(&rows);
 		map_free(&store->rows);
-		string_replace(&store->problem, NULL);
+		free(store->problem);
+		*store = (struct store){ .deaths = store->deaths };
 		scope->host->model->versions[source]++;
 	}
 	map_free(&scope->cm_id_by_qp);
+	memset(scope->stalled_for, 0, sizeof(scope->stalled_for));
 }
 
-static void retire_device(struct scope *device)
+static void retire_device(struct scope *device, bool rewinds)
 {
 	struct host *host = device->host;
 	size_t kept = 0;
 
-	empty_scope(device);
+	empty_scope(device, rewinds);
 	vector_each(other, &host->devices) {
 		if (*other != device)
 			host->devices.items[kept++] = *other;
@@ -113,12 +133,14 @@ static void remove_row(struct scope *scope, enum source source, uint64_t key)
 
 	if (!row)
 		return;
+	joins_keep(row);
 	row->gone = scope->host->now;
 	joins_remove(row);
 	if (sources[source].raw_command)
 		row_release(map_remove(&scope->stores[SOURCE_RAW].rows, raw_key(source, key)));
 	if (source == SOURCE_DEV)
-		retire_device(row->scope);
+		retire_device(row->scope, false);
+	events_note_death(row, NULL);
 	row_release(row);
 }
 
@@ -161,8 +183,7 @@ static void update_row(struct row *row, const struct entry *entry)
 	}
 	if (!changed)
 		return;
-	if (!row->scope->host->in_keyframe && differs_beyond_traffic(old, entry->attrs))
-		row->changed = row->scope->host->now;
+
 	joins_remove(row);
 	if (extends)
 		free(row->attrs);
@@ -171,11 +192,29 @@ static void update_row(struct row *row, const struct entry *entry)
 	row->attrs = blob_make(entry->attrs);
 }
 
-/* An id that now names another creator's object was reused between two looks. */
-static bool is_another_object(const struct row *row, struct bytes attrs)
+static bool is_rdma_cms(struct bytes attrs)
+{
+	return strcmp(attr_string(attrs, RDMA_NLDEV_ATTR_RES_KERN_NAME) ?: "", "rdma_cm") == 0;
+}
+
+/* rdma_cm connects each QP that it makes once, and never resets one. */
+static bool was_connected_again(struct bytes before, struct bytes after)
+{
+	const uint64_t old_peer = attr_number_or(before, RDMA_NLDEV_ATTR_RES_RQPN, 0);
+	const uint64_t new_peer = attr_number_or(after, RDMA_NLDEV_ATTR_RES_RQPN, 0);
+
+	return is_rdma_cms(before) &&
+	       ((old_peer && new_peer && old_peer != new_peer) ||
+		(attr_number_or(before, RDMA_NLDEV_ATTR_RES_STATE, 0) == QP_STATE_ERR &&
+		 attr_number_or(after, RDMA_NLDEV_ATTR_RES_STATE, QP_STATE_ERR) != QP_STATE_ERR));
+}
+
+/* Only QP numbers are reused at once, and so perhaps between two looks. */
+bool row_was_replaced(const struct row *row, struct bytes attrs)
 {
 	static const uint16_t fixed_for_life[] = { RDMA_NLDEV_ATTR_RES_PID, RDMA_NLDEV_ATTR_RES_PDN,
 						   RDMA_NLDEV_ATTR_RES_TYPE };
+	const struct bytes before = row_attrs(row);
 
 	if (row->table != &qp_table)
 		return false;
@@ -183,37 +222,81 @@ static bool is_another_object(const struct row *row, struct bytes attrs)
 		uint64_t old;
 		uint64_t new;
 
-		if (attr_number(row_attrs(row), *type, &old) && attr_number(attrs, *type, &new) &&
+		if (attr_number(before, *type, &old) && attr_number(attrs, *type, &new) &&
 		    old != new)
 			return true;
 	}
-	return false;
+	return strcmp(attr_string(before, RDMA_NLDEV_ATTR_RES_KERN_NAME) ?: "",
+		      attr_string(attrs, RDMA_NLDEV_ATTR_RES_KERN_NAME) ?: "") != 0 ||
+	       was_connected_again(before, attrs);
+}
+
+static void link_row(struct scope *scope, enum source source, struct row *row)
+{
+	row->keyframe = scope->host->keyframe;
+	row->sweep = scope->stores[source].sweeps;
+	if (source == SOURCE_DEV)
+		track_device(scope->host, row);
+	joins_add(row);
+}
+
+static nanoseconds last_known_absence(const struct scope *scope, enum source source, uint64_t key)
+{
+	const struct row *death = history_last_death(scope, source, key);
+	const nanoseconds swept = MAX(1, scope->stores[source].began - log_clock_slack);
+
+	return death && death->partner->gone < scope->host->now ? MAX(swept, death->partner->gone) :
+								  swept;
+}
+
+static void add_row(struct scope *scope, enum source source, const struct entry *entry)
+{
+	struct store *store = &scope->stores[source];
+	struct host *host = scope->host;
+	struct row *row = row_make(table_of_source(source), scope, entry->attrs);
+
+	row->key = entry->key;
+	row->born = store->sweeps && !host->in_keyframe ? host->now : 0;
+	row->absent_at = row->born ? last_known_absence(scope, source, entry->key) : 0;
+	row->elapsed = host->in_keyframe ? entry->elapsed : 0;
+	map_put(&store->rows, entry->key, row);
+	link_row(scope, source, row);
+	joins_link_process(host, source, row);
+	if (row->born)
+		events_note_birth(row);
 }
 
 static void put_row(struct scope *scope, enum source source, const struct entry *entry)
 {
-	struct store *store = &scope->stores[source];
-	struct host *host = scope->host;
-	struct row *row = map_get(&store->rows, entry->key);
+	const bool is_news = !scope->host->in_keyframe;
+	struct row *row = scope_row(scope, source, entry->key);
+	struct row *subject = NULL;
+	struct arena arena = {};
+	struct portrait before;
+	uint64_t count;
 
-	if (row && is_another_object(row, entry->attrs)) {
+	if (row && row_was_replaced(row, entry->attrs)) {
 		remove_row(scope, source, entry->key);
 		row = NULL;
 	}
-	if (row) {
-		update_row(row, entry);
-	} else {
-		row = row_make(table_of_source(source), scope, entry->attrs);
-		row->key = entry->key;
-		row->born = store->sweeps && !host->in_keyframe ? host->now : 0;
-		row->elapsed = host->in_keyframe ? entry->elapsed : 0;
-		map_put(&store->rows, entry->key, row);
+	if (!row) {
+		add_row(scope, source, entry);
+		return;
 	}
-	row->keyframe = host->keyframe;
-	row->sweep = store->sweeps;
-	if (source == SOURCE_DEV)
-		track_device(host, row);
-	joins_add(row);
+	if (is_news && differs_beyond_traffic(row_attrs(row), entry->attrs)) {
+		row->changed = scope->host->now;
+		subject = events_subject_of(row, source);
+	}
+	if (subject)
+		before = portrait_take(subject, &arena);
+	count = source == SOURCE_COUNTER ? attr_number_or(row_attrs(row), ENTRY_COUNT, 0) : 0;
+	update_row(row, entry);
+	link_row(scope, source, row);
+	if (subject)
+		events_note_change(subject, &before, entry->elapsed);
+	if (is_news && source == SOURCE_COUNTER)
+		events_note_count(row, count, entry->elapsed);
+	arena_free(&arena);
 }
 
 static void drop_rows_before_keyframe(struct scope *scope)
@@ -271,6 +354,8 @@ static void apply_report(struct scope *scope, enum source source, const struct f
 		store->sweeps += phase == PHASE_COMPLETE;
 		store->swept = MAX(0, MIN(frame->header.time, latest_time));
 		store->period = time_in(frame->payload, ATTR_PERIOD);
+		if (phase == PHASE_COMPLETE)
+			store->began = store->swept - time_in(frame->payload, ATTR_ELAPSED);
 		string_replace(&store->problem, attr_string(frame->payload, ATTR_MESSAGE));
 		if (phase == PHASE_COMPLETE)
 			take_samples(scope, source);
@@ -329,25 +414,51 @@ void host_apply(struct host *host, const struct frame *frame)
 	case FRAME_TRACE:
 		host_log_record(host, frame);
 		break;
+	case FRAME_MONITOR:
+		events_note_monitor(host, frame->payload);
+		break;
 	default:
 		break;
 	}
 }
 
+/* Its scopes stay, since a view may still hold rows that point to them. */
+static void host_forget(struct host *host)
+{
+	history_clear(host);
+	while (host->devices.count)
+		retire_device(host->devices.items[0], true);
+	empty_scope(&host->own, true);
+	map_free(&host->announced);
+	host_log_stop(host);
+	site_hits_free(host);
+	owners_free(host);
+}
+
+void model_rewind(struct model *model)
+{
+	model_log_free(model);
+	vector_each(each, &model->hosts) {
+		struct host *host = *each;
+
+		host_forget(host);
+		host_log_start(host);
+		host_set_trouble(host, NULL);
+		host->now = 1;
+		host->resumed = 0;
+		host->in_keyframe = false;
+	}
+}
+
 static void host_free(struct host *host)
 {
-	while (host->devices.count)
-		retire_device(host->devices.items[0]);
-	empty_scope(&host->own);
+	host_forget(host);
 	vector_each(device, &host->former_devices) {
 		row_release((*device)->row);
 		free(*device);
 	}
 	vector_free(&host->devices);
 	vector_free(&host->former_devices);
-	host_log_stop(host);
-	site_hits_free(host);
-	owners_free(host);
 	text_free(&host->hello);
 	free(host->trouble);
 	free(host);

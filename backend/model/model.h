@@ -12,6 +12,9 @@ struct blob {
 	char data[];
 };
 
+/* A row's `gone` after a replay has jumped away from it. */
+#define REWOUND ((nanoseconds)-1)
+
 struct row {
 	const struct table *table;
 	struct scope *scope; /* NULL for a row that belongs to no host */
@@ -19,6 +22,7 @@ struct row {
 	uint32_t references;
 	uint32_t keyframe; /* the last that included it */
 	uint32_t sweep; /* its store's count when it last arrived */
+	bool was_blamed; /* an error in the log has named it */
 	union {
 		struct blob *attrs;
 		struct log_message *message;
@@ -26,16 +30,21 @@ struct row {
 	struct blob *before; /* as last observed, if it differed */
 	nanoseconds elapsed; /* between those two observations; 0 if there was one only */
 	nanoseconds born; /* 0 if it was there from the start */
+	nanoseconds absent_at; /* the last time that it is known not to have existed, or 0 */
 	nanoseconds changed; /* 0 if it never has */
 	nanoseconds gone;
 	struct row *thread; /* that created it */
-	void *history; /* for counters and owners, of their own type; freed with the row */
+	/* A QP's last cm_id, a thread's process, or what an event or a finding is about. */
+	struct row *partner;
+	void *history; /* for counters, owners and events, of their own type; freed with the row */
 };
 
 struct store {
 	struct map rows;
+	struct map deaths; /* by key, the event of the last that was destroyed */
 	enum sweep_phase result; /* of the last sweep that ended */
 	char *problem;
+	nanoseconds began; /* the last complete sweep */
 	nanoseconds swept;
 	nanoseconds period;
 	bool running;
@@ -55,6 +64,22 @@ struct scope {
 	enum source stalled_in[READER_LOG + 1];
 };
 
+enum lane_name {
+	LANE_ROUTINE,
+	LANE_NOTABLE, /* failed objects, ports, devices and switches */
+	LANE_COUNTERS,
+	LANE_LOG,
+	LANE_COUNT,
+};
+
+/* A queue of events. */
+struct lane {
+	row_list events;
+	size_t first;
+	size_t bytes;
+	nanoseconds dropped_until; /* the wall time of the last that had to go, or 0 */
+};
+
 struct host {
 	struct model *model;
 	struct text hello;
@@ -68,6 +93,9 @@ struct host {
 	VECTOR(struct scope *) devices;
 	VECTOR(struct scope *) former_devices; /* rows may still point to them */
 
+	struct lane lanes[LANE_COUNT];
+	struct map announced; /* devices whose coming or going is an event already */
+	nanoseconds resumed; /* the wall time before which a jump has left out the past, or 0 */
 	struct map owners;
 	uint64_t owners_version; /* of the tables when all were last counted */
 	uint32_t owner_round;
@@ -86,15 +114,21 @@ struct model {
 	uint64_t versions[SOURCE_COUNT];
 
 	struct row **log; /* a ring */
+	uint64_t log_base; /* where the numbers began, or began again after a jump */
 	uint64_t log_first;
 	uint64_t log_end;
 	size_t log_bytes;
+	uint64_t next_event;
 	log_listener *listen;
 	void *listener;
 };
 
 struct host *model_add_host(struct model *model);
 void model_free(struct model *model);
+/* Forgets all that frames have told, for a replay that goes on from another place. */
+void model_rewind(struct model *model);
+/* The time of its latest frame. */
+nanoseconds host_wall(const struct host *host);
 void host_apply(struct host *host, const struct frame *frame);
 void host_set_trouble(struct host *host, const char *trouble);
 struct scope *host_device(const struct host *host, uint64_t index);
@@ -108,5 +142,10 @@ struct blob *blob_make(struct bytes bytes);
 struct bytes blob_bytes(const struct blob *blob);
 struct bytes row_attrs(const struct row *row);
 void row_list_sort_by_key(row_list *rows);
+/* Whether it is in one of the seven restrack tables. */
+bool row_is_object(const struct row *row);
+/* Whether these later attributes of its id must be another object's. */
+bool row_was_replaced(const struct row *row, struct bytes attrs);
+bool lives_overlap(const struct row *left, const struct row *right);
 /* The time between a row's last two samples; 0 if it has had only one. */
 nanoseconds row_sample_gap(const struct row *row);

@@ -104,7 +104,7 @@ struct value get_cm_id_peer(const struct field *field, const struct row *row, st
 
 struct value get_qp_peer(const struct field *field, const struct row *row, struct arena *scratch)
 {
-	return get_cm_id_peer(field, qp_cm_id(row), scratch);
+	return get_cm_id_peer(field, qp_last_cm_id(row), scratch);
 }
 
 struct value get_psn_rate(const struct field *field, const struct row *row, struct arena *scratch)

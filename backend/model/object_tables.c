@@ -2,7 +2,7 @@
 #include "model/object_fields.h"
 
 #define RES(name) RDMA_NLDEV_ATTR_RES_##name
-#define DEVICE_FIELDS &host_field, &ifindex_field, &ifname_field
+#define DEVICE_FIELDS &host_field, &ifindex_field, &ifname_field, &created_field, &destroyed_field
 #define CREATOR_FIELDS &pid_field, &tid_field, &comm_field, &kernel_field
 #define THROUGH_CM_ID (SOURCE_BIT(SOURCE_CM_ID) | SOURCE_BIT(SOURCE_THREAD))
 
@@ -18,6 +18,7 @@ const struct table qp_table = {
 	.help = "Queue pairs",
 	.needs = SOURCE_BIT(SOURCE_QP),
 	.id = "lqpn",
+	.tracked = "state,rqpn,port,path-mig-state",
 	.order = "host,ifname,lqpn,port",
 	.columns = "link,lqpn,rqpn,type,state,pdn,peer,pid,owner",
 	.screen_columns = "link,lqpn,rqpn,type,state,sq-psn-rate,peer,pid,owner",
@@ -53,6 +54,7 @@ const struct table cq_table = {
 	.help = "Completion queues",
 	.needs = SOURCE_BIT(SOURCE_CQ),
 	.id = "cqn",
+	.tracked = "cqe",
 	.order = "host,ifname,cqn",
 	.columns = "ifname,cqn,cqe,users,poll-ctx,ctxn,pid,owner",
 	.fields = FIELDS(DEVICE_FIELDS,
@@ -112,6 +114,7 @@ const struct table cm_id_table = {
 	.help = "Connection manager ids: listeners and connections",
 	.needs = SOURCE_BIT(SOURCE_CM_ID),
 	.id = "cm-idn",
+	.tracked = "state,lqpn,peer",
 	.order = "host,ifname,cm-idn",
 	.columns = "link,cm-idn,lqpn,state,ps,src-addr,peer,pid,owner",
 	.fields = FIELDS(

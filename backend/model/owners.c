@@ -4,6 +4,7 @@
 #include "model/tables.h"
 
 static const nanoseconds sample_spacing = 10 * SECOND;
+static const nanoseconds longest_plateau = 2 * MINUTE;
 
 /* Apart from any pid. 0 is for objects whose creator is not known. */
 static const uint64_t module_key_bit = UINT64_C(1) << 63;
@@ -23,18 +24,53 @@ static void describe(struct row *owner, const struct row *object, const char *mo
 	text_free(&attrs);
 }
 
+static uint64_t key_of(const struct row *creator, const char **module, uint64_t *pid)
+{
+	*module = attr_string(row_attrs(creator), RDMA_NLDEV_ATTR_RES_KERN_NAME);
+	*pid = 0;
+	row_pid(creator, pid);
+	return *module ? hash_string(*module) | module_key_bit : *pid;
+}
+
+uint64_t owner_key(const struct row *object)
+{
+	const char *module;
+	uint64_t pid;
+
+	return key_of(object_creator(object), &module, &pid);
+}
+
+struct row *former_owner_of(const struct row *object)
+{
+	const struct row *creator = object_creator(object);
+	struct host *host = object->scope->host;
+	const char *module;
+	uint64_t pid;
+	const uint64_t key = key_of(creator, &module, &pid);
+	struct row *process = creator->thread ? creator->thread->partner : NULL;
+	struct row *owner;
+
+	owners_count(host);
+	owner = map_get(&host->owners, key);
+	/* Its pid may have passed to another process. */
+	if (owner && (module || !process || !process->gone))
+		return row_hold(owner);
+	owner = row_make(&proc_table, &host->own, (struct bytes){});
+	owner->key = key;
+	owner->gone = object->gone;
+	owner->partner = row_hold(process);
+	describe(owner, creator, module, pid);
+	return owner;
+}
+
 struct row *owner_of(const struct row *object)
 {
 	const struct row *creator = object_creator(object);
-	const char *module = attr_string(row_attrs(creator), RDMA_NLDEV_ATTR_RES_KERN_NAME);
 	struct host *host = object->scope->host;
-	uint64_t pid = 0;
-	struct row *owner;
-	uint64_t key;
-
-	row_pid(creator, &pid);
-	key = module ? hash_string(module) | module_key_bit : pid;
-	owner = map_get(&host->owners, key);
+	const char *module;
+	uint64_t pid;
+	const uint64_t key = key_of(creator, &module, &pid);
+	struct row *owner = map_get(&host->owners, key);
 	if (!owner) {
 		owner = row_make(&proc_table, &host->own, (struct bytes){});
 		owner->key = key;
@@ -116,6 +152,24 @@ void owners_count(struct host *host)
 	host->owners_version = whole ? version : 0;
 }
 
+static void follow_climb(struct holdings *holdings, nanoseconds now)
+{
+	struct climb *climb = &holdings->climb;
+
+	if (climb->first_sample && holdings->total > climb->peak) {
+		climb->peak = holdings->total;
+		climb->last_rise = now;
+		climb->rises++;
+	} else if (!climb->rises || holdings->total <= (climb->base + climb->peak) / 2 ||
+		   now - climb->last_rise > longest_plateau) {
+		*climb = (struct climb){ .first_sample = climb->first_sample ?: now,
+					 .began = now,
+					 .base = holdings->total,
+					 .peak = holdings->total };
+		memcpy(climb->base_counts, holdings->counts, sizeof(climb->base_counts));
+	}
+}
+
 void owners_sample(struct host *host)
 {
 	if (!has_every_table(host))
@@ -125,6 +179,7 @@ void owners_sample(struct host *host)
 		struct holdings *holdings = ((struct row *)slot->value)->history;
 		size_t *count = &holdings->sample_count;
 
+		follow_climb(holdings, host->now);
 		/* After a time in which nobody looked, the old samples would stretch the minute. */
 		if (*count && host->now - holdings->samples[*count - 1].time >
 				      GROWTH_SAMPLES * sample_spacing)
@@ -141,7 +196,10 @@ void owners_sample(struct host *host)
 
 void owners_free(struct host *host)
 {
-	map_each(slot, &host->owners)
+	map_each(slot, &host->owners) {
+		((struct row *)slot->value)->gone = REWOUND;
 		row_release(slot->value);
+	}
 	map_free(&host->owners);
+	host->owners_version = 0;
 }

@@ -3,13 +3,19 @@
 
 #include "model/model.h"
 
-#define OBJECT_SOURCES \
-	(SOURCE_BIT(SOURCE_QP) | SOURCE_BIT(SOURCE_CQ) | SOURCE_BIT(SOURCE_MR) | \
-	 SOURCE_BIT(SOURCE_PD) | SOURCE_BIT(SOURCE_CM_ID) | SOURCE_BIT(SOURCE_CTX) | \
-	 SOURCE_BIT(SOURCE_SRQ))
-
 enum {
 	GROWTH_SAMPLES = 7
+};
+
+/* A run of new highs in an owner's total, which ends when half of the gain is given back. */
+struct climb {
+	nanoseconds first_sample;
+	nanoseconds began;
+	nanoseconds last_rise;
+	uint64_t base;
+	uint64_t peak;
+	uint32_t rises;
+	uint64_t base_counts[SOURCE_COUNT];
 };
 
 /* An owner's `history`. */
@@ -18,6 +24,7 @@ struct holdings {
 	uint64_t counts[SOURCE_COUNT];
 	uint64_t total;
 	uint64_t registered;
+	struct climb climb;
 	size_t sample_count;
 	struct {
 		nanoseconds time;
@@ -25,8 +32,12 @@ struct holdings {
 	} samples[GROWTH_SAMPLES]; /* oldest first */
 };
 
+/* The key of an object's owner: its pid, a hash of its module, or 0 if it is not known. */
+uint64_t owner_key(const struct row *object);
 /* The owner of a restrack object: made if need be, and kept by the host. */
 struct row *owner_of(const struct row *object);
+/* The same for a destroyed object, with a reference. If the owner has gone too, as it last was. */
+struct row *former_owner_of(const struct row *object);
 /* Counts again if anything has changed. */
 void owners_count(struct host *host);
 /* Also notes the totals, from which growth is told. */

@@ -19,6 +19,8 @@ static struct bytes process_attrs(const struct row *row)
 {
 	uint64_t pid;
 
+	if (row->partner)
+		return row_attrs(row->partner);
 	if (!row->scope || !attr_number(row_attrs(row), RDMA_NLDEV_ATTR_RES_PID, &pid))
 		return (struct bytes){};
 	return row_attrs(scope_row(row->scope, SOURCE_PROCESS, pid));
@@ -209,7 +211,7 @@ static struct value get_container(const struct field *field, const struct row *r
 	return text_value(id ? arena_slice(scratch, id, SHORT_ID_DIGITS) : NULL);
 }
 
-static void gather_owners(struct model *model, row_list *rows)
+static void gather_owners(struct model *model, const struct query *query, row_list *rows)
 {
 	vector_each(host, &model->hosts) {
 		owners_count(*host);

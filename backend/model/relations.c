@@ -6,13 +6,11 @@
 #include <rdmascope/detail.h>
 
 #include "model/joins.h"
-#include "model/log_ring.h"
+
+#include "model/history.h"
+#include "model/log_links.h"
 #include "model/owners.h"
 #include "model/tables.h"
-
-enum {
-	MOST_LOG_LINES = 200
-};
 
 void row_visit_links(const struct row *row, link_visitor *visit, void *context)
 {
@@ -47,16 +45,34 @@ static void relate(struct detail *detail, const char *name, struct row *row, con
 /* A cm_id's QP number may be stale; every other link holds as long as both objects live. */
 static bool link_holds(const struct row *from, const struct row *to)
 {
-	return from->table != &cm_id_table || qp_cm_id(to) == from;
+	return from->table != &cm_id_table || qp_last_cm_id(to) == from;
+}
+
+/* The object that had the id while `row` lived. */
+static struct row *contemporary(const struct row *row, enum source source, uint64_t key)
+{
+	struct row *found = scope_row(row->scope, source, key);
+
+	for (const struct row *death = history_last_death(row->scope, source, key);
+	     death && row->gone && (!found || found->born >= row->gone);
+	     death = event_of(death)->earlier_life)
+		found = death->partner;
+	return found && lives_overlap(row, found) ? found : NULL;
 }
 
 static void relate_target(void *context, const struct field *field, enum source source,
 			  uint64_t key)
 {
 	struct detail *detail = context;
-	struct row *target = scope_row(detail->row->scope, source, key);
+	const struct row *row = detail->row;
+	struct row *target = contemporary(row, source, key);
 
-	if (target && link_holds(detail->row, target))
+	/* A cm_id often outlives its QP, whose number may have been reused since. */
+	for (const struct row *death = history_last_death(row->scope, source, key);
+	     death && row->table == &cm_id_table && !(target && link_holds(row, target));
+	     death = event_of(death)->earlier_life)
+		target = death->partner;
+	if (target && link_holds(row, target))
 		relate(detail, "uses", target, NULL);
 }
 
@@ -87,11 +103,6 @@ static void relate_sources(struct detail *detail, const struct table *table,
 		arena_reset(&scratch);
 	}
 	arena_free(&scratch);
-}
-
-static bool is_object(const struct row *row)
-{
-	return SOURCE_BIT(table_source(row->table)) & OBJECT_SOURCES;
 }
 
 /* Objects whose creator is not known can be told only by what they lack. */
@@ -129,13 +140,14 @@ static void relate_holdings(struct detail *detail)
 
 static void relate_owner_and_peer(struct detail *detail)
 {
-	struct row *owner = owner_of(detail->row);
+	struct row *row = detail->row;
+	struct row *owner = row->gone ? former_owner_of(row) : row_hold(owner_of(row));
 	bool is_certain = false;
-	struct row *peer =
-		detail->row->table == &qp_table ? qp_local_peer(detail->row, &is_certain) : NULL;
+	struct row *peer = row->table == &qp_table ? qp_local_peer(row, &is_certain) : NULL;
 
 	relate(detail, "owned by", owner->key ? owner : NULL, NULL);
 	relate(detail, is_certain ? "peer" : "likely peer", peer, NULL);
+	row_release(owner);
 }
 
 static void find_related(struct detail *detail)
@@ -146,12 +158,14 @@ static void find_related(struct detail *detail)
 
 	if (row->table == &proc_table && !row->gone)
 		relate_holdings(detail);
-	if (!row->scope || !row->scope->row || row->gone)
+	if (!row->scope || !row->scope->row || row->gone == REWOUND)
 		return;
-	if (is_object(row))
+	if (row_is_object(row))
 		relate_owner_and_peer(detail);
 	row_visit_links(row, relate_target, detail);
-	for (size_t index = 0; (table = table_at(index)); index++) {
+	if (row->table == &qp_table && !qp_cm_id(row))
+		relate(detail, "was used by", qp_last_cm_id(row), NULL);
+	for (size_t index = 0; !row->gone && (table = table_at(index)); index++) {
 		table_each_field(field, table) {
 			if (field->link == row->table)
 				relate_sources(detail, table, field);
@@ -168,107 +182,26 @@ static void find_related(struct detail *detail)
 	}
 }
 
-/* A line from before an object was created is about an earlier one with the same number. */
-static bool existed_at(const struct row *object, const struct log_message *message)
+struct row *row_subject(struct row *row)
 {
-	const struct host *host = object->scope->host;
-	const struct store *store = &object->scope->stores[table_source(object->table)];
-	const nanoseconds uncertainty = 2 * store->period + 2 * SECOND;
-
-	return !object->born || message->wall == UNKNOWN ||
-	       message->wall - host->clock_origin >= object->born - uncertainty;
+	if (row->table == &event_table || row->table == &doctor_table)
+		row = row->partner ?: row;
+	return (row_message(row) ? log_row_only_object(row) : NULL) ?: row;
 }
 
-static bool names_object(const struct log_message *message, const struct row *object)
+struct row *row_find_again(const struct row *row)
 {
-	uint64_t lkey;
-
-	if (message->ifname && strcmp(message->ifname, object->scope->name) != 0)
-		return false;
-	if (object->table == &qp_table)
-		return message->lqpn == (int64_t)attr_number_or(row_attrs(object),
-								RDMA_NLDEV_ATTR_RES_LQPN, 0) &&
-		       existed_at(object, message);
-	if (object->table == &cm_id_table)
-		return message->cm_idn == (int64_t)object->key && existed_at(object, message);
-	if (object->table == &mr_table)
-		return attr_number(row_attrs(object), RDMA_NLDEV_ATTR_RES_LKEY, &lkey) &&
-		       message->mr_index == (int64_t)(lkey >> 8) && existed_at(object, message);
-	return message->ifname && (object->table == &dev_table || object->table == &port_table);
-}
-
-static void add_if_named(const struct log_message *message, struct row *object, row_list *objects)
-{
-	if (object && names_object(message, object))
-		vector_push(objects, row_hold(object));
-}
-
-void log_row_objects(const struct row *line, row_list *objects)
-{
-	const struct log_message *message = line->message;
-
-	if (!line->scope)
-		return;
-	vector_each(device, &line->scope->host->devices) {
-		if (message->lqpn == 0 || message->lqpn == 1) {
-			/* Each port has its own, so the number alone is not the key. */
-			map_each(slot, &(*device)->stores[SOURCE_QP].rows)
-				add_if_named(message, slot->value, objects);
-		} else if (message->lqpn != UNKNOWN) {
-			add_if_named(message,
-				     scope_row(*device, SOURCE_QP, (uint64_t)message->lqpn),
-				     objects);
-		} else if (message->cm_idn != UNKNOWN) {
-			add_if_named(message,
-				     scope_row(*device, SOURCE_CM_ID, (uint64_t)message->cm_idn),
-				     objects);
-		} else if (message->mr_index != UNKNOWN) {
-			map_each(slot, &(*device)->stores[SOURCE_MR].rows)
-				add_if_named(message, slot->value, objects);
-		} else {
-			add_if_named(message, (*device)->row, objects);
-		}
-	}
-}
-
-/* A line that names no device counts only if no other device has an object of that number. */
-static bool is_only_about(const struct row *line, const struct row *object)
-{
-	row_list objects = {};
-	bool only = true;
-
-	if (line->message->ifname)
-		return true;
-	log_row_objects(line, &objects);
-	vector_each(other, &objects)
-		only &= (*other)->scope == object->scope;
-	row_list_free(&objects);
-	return only;
-}
-
-static void find_log_lines(struct detail *detail)
-{
-	const struct row *row = detail->row;
+	const enum source source = table_source(row->table);
 	const struct host *host = row->scope ? row->scope->host : NULL;
-	row_list newest_first = {};
+	const struct scope *device = host ? host_device(host, row->scope->device) : NULL;
 
-	detail->has_log =
-		host && row->scope->name && host->own.stores[SOURCE_LOG].result == PHASE_COMPLETE;
-	if (!detail->has_log)
-		return;
-	for (uint64_t number = host->model->log_end;
-	     number-- > host->model->log_first && newest_first.count < MOST_LOG_LINES;) {
-		struct row *line = model_log_row(host->model, number);
-
-		if (line->scope->host == host && line->message->family &&
-		    names_object(line->message, row) &&
-		    (!row->gone || line->message->wall - host->clock_origin <= row->gone) &&
-		    is_only_about(line, row))
-			vector_push(&newest_first, line);
-	}
-	while (newest_first.count)
-		vector_push(&detail->log, row_hold(newest_first.items[--newest_first.count]));
-	vector_free(&newest_first);
+	if (row->gone != REWOUND || !host)
+		return NULL;
+	if (row->table == &proc_table)
+		return map_get(&host->owners, row->key);
+	if (source == SOURCE_COUNT)
+		return NULL;
+	return scope_row(device && source != SOURCE_DEV ? device : &host->own, source, row->key);
 }
 
 uint32_t detail_needs(const struct row *row)
@@ -277,7 +210,7 @@ uint32_t detail_needs(const struct row *row)
 		row->scope && row->scope->name ? SOURCE_BIT(SOURCE_PORT) : row->table->needs;
 	const struct table *table;
 
-	if (!is_object(row) && !row_message(row))
+	if (!row_is_object(row) && !row_message(row))
 		needs |= row->table->needs;
 	if (row_message(row) && row->message->mr_index != UNKNOWN)
 		needs |= SOURCE_BIT(SOURCE_MR);
@@ -302,10 +235,18 @@ void detail_make(struct detail *detail, struct row *row)
 		row_list_free(&objects);
 		return;
 	}
+	if (row->table == &event_table || row->table == &doctor_table)
+		relate(detail, "about", row->partner, NULL);
 	find_related(detail);
 	vector_each(relation, &detail->related)
 		row_list_sort_by_key(&relation->rows);
-	find_log_lines(detail);
+	if (!row->scope)
+		return;
+	history_gather_about(row, &detail->history);
+	detail->has_log = row->scope->name && row->gone != REWOUND &&
+			  row->scope->host->own.stores[SOURCE_LOG].result == PHASE_COMPLETE;
+	if (detail->has_log)
+		log_lines_about(row, &detail->log);
 }
 
 void detail_free(struct detail *detail)
@@ -313,6 +254,7 @@ void detail_free(struct detail *detail)
 	vector_each(relation, &detail->related)
 		row_list_free(&relation->rows);
 	vector_free(&detail->related);
+	row_list_free(&detail->history);
 	row_list_free(&detail->log);
 	row_release(detail->row);
 	arena_free(&detail->arena);

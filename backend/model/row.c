@@ -1,4 +1,6 @@
 #include "model/counters.h"
+#include "model/history.h"
+#include "model/owners.h"
 #include "model/tables.h"
 
 struct blob *blob_make(struct bytes bytes)
@@ -44,6 +46,7 @@ void row_release(struct row *row)
 	while (row && !--row->references) {
 		struct row *thread = row->thread;
 
+		row_release(row->partner);
 		free(row->attrs);
 		free(row->before);
 		free(row->history);
@@ -91,6 +94,8 @@ void text_add_row_title(struct text *text, const struct row *row)
 	struct arena scratch = {};
 
 	text_add(text, row->table->name);
+	if (row->table == &event_table)
+		text_printf(text, " at %s", row_shown(row, "clock", &scratch));
 	if (id && field_value(id, row, &scratch).kind) {
 		text_add_char(text, ' ');
 		text_add_value(text, id, field_value(id, row, &scratch), false);
@@ -106,6 +111,45 @@ void text_add_row_title(struct text *text, const struct row *row)
 	arena_free(&scratch);
 }
 
+struct value row_value(const struct row *row, const char *name, struct arena *scratch)
+{
+	const struct field *field = row ? table_field(row->table, name) : NULL;
+
+	return field ? field_value(field, row, scratch) : (struct value){};
+}
+
+const char *row_shown(const struct row *row, const char *name, struct arena *scratch)
+{
+	const struct value value = row_value(row, name, scratch);
+	struct text text = {};
+
+	if (!value.kind)
+		return NULL;
+	text_add_value(&text, table_field(row->table, name), value, false);
+	return text_finish(&text, scratch);
+}
+
+bool row_is_object(const struct row *row)
+{
+	return SOURCE_BIT(table_source(row->table)) & OBJECT_SOURCES;
+}
+
+bool lives_overlap(const struct row *left, const struct row *right)
+{
+	return (!left->gone || right->absent_at < left->gone) &&
+	       (!right->gone || left->absent_at < right->gone);
+}
+
+bool row_is_among_hosts(const struct row *row)
+{
+	return row->scope && row->scope->host->model->hosts.count > 1;
+}
+
+bool row_was_rewound(const struct row *row)
+{
+	return row->gone == REWOUND;
+}
+
 bool row_is_gone(const struct row *row)
 {
 	return row->gone != 0;
@@ -116,6 +160,8 @@ bool row_has_failed(const struct row *row)
 	const struct bytes attrs = row_attrs(row);
 	const uint64_t state = attr_number_or(attrs, RDMA_NLDEV_ATTR_RES_STATE, 0);
 
+	if (row->table == &event_table)
+		return event_of(row)->is_error;
 	if (row->table == &counter_table)
 		return counter_is_alarming(row);
 	if (row->table == &qp_table)

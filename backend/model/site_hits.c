@@ -136,4 +136,5 @@ void site_hits_free(struct host *host)
 	map_free_values(&host->site_hits->printers_by_shape);
 	map_free_values(&host->site_hits->counts);
 	free(host->site_hits);
+	host->site_hits = NULL;
 }

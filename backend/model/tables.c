@@ -1,9 +1,13 @@
 #include "model/tables.h"
 
+#include <rdmascope/query.h>
+
+#include "model/history.h"
+
 static const struct table *const tables[] = {
-	&dev_table, &port_table, &gid_table,   &counter_table, &proc_table,
-	&qp_table,  &cq_table,	 &mr_table,    &pd_table,      &cm_id_table,
-	&ctx_table, &srq_table,	 &debug_table, &site_table,    &log_table,
+	&dev_table,   &port_table, &gid_table, &counter_table, &proc_table,   &qp_table,
+	&cq_table,    &mr_table,   &pd_table,  &cm_id_table,   &ctx_table,    &srq_table,
+	&debug_table, &site_table, &log_table, &event_table,   &doctor_table,
 };
 
 static const struct table unlisted_table = { .name = "internal",
@@ -38,10 +42,14 @@ const struct table *table_of_source(enum source source)
 	return &unlisted_table;
 }
 
-void table_gather(const struct table *table, struct model *model, row_list *rows)
+void query_gather(const struct query *query, struct model *model, row_list *rows)
 {
-	if (table->gather)
-		table->gather(model, rows);
+	const struct table *table = query->table;
+
+	if (query->of_the_gone)
+		history_gather_departed(model, table, rows);
+	else if (table->gather)
+		table->gather(model, query, rows);
 	else
 		model_gather(model, table_source(table), rows);
 }
@@ -101,6 +109,18 @@ static struct value get_link(const struct field *field, const struct row *row,
 	return text_value(arena_slice(scratch, link.bytes, link.length));
 }
 
+static struct value get_life_time(const struct field *field, const struct row *row,
+				  struct arena *scratch)
+{
+	const nanoseconds time = field == &created_field ? row->born : row->gone;
+
+	return time_value(time > 0 ? row->scope->host->clock_origin + time : 0, scratch);
+}
+
+const struct field created_field = { "created", "When it was first seen, if it came while watched",
+				     .type = FIELD_TIME, .get = get_life_time };
+const struct field destroyed_field = { "destroyed", "When it was first missed", .type = FIELD_TIME,
+				       .get = get_life_time };
 const struct field host_field = { "host", "The host that it is on", .type = FIELD_TEXT,
 				  .get = get_host };
 const struct field ifindex_field = { "ifindex", "The device's index, new each time it is added",

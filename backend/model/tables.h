@@ -8,26 +8,42 @@ enum {
 	QP_STATE_SQE = 5,
 	QP_STATE_ERR = 6,
 	PORT_STATE_DOWN = 1,
+	PORT_STATE_ACTIVE = 4,
+	CM_STATE_CONNECT = 5,
 };
+
+#define OBJECT_SOURCES \
+	(SOURCE_BIT(SOURCE_QP) | SOURCE_BIT(SOURCE_CQ) | SOURCE_BIT(SOURCE_MR) | \
+	 SOURCE_BIT(SOURCE_PD) | SOURCE_BIT(SOURCE_CM_ID) | SOURCE_BIT(SOURCE_CTX) | \
+	 SOURCE_BIT(SOURCE_SRQ))
+/* What has to be watched for the history to be whole. */
+#define HISTORY_SOURCES \
+	(OBJECT_SOURCES | SOURCE_BIT(SOURCE_DEV) | SOURCE_BIT(SOURCE_PORT) | \
+	 SOURCE_BIT(SOURCE_LINK) | SOURCE_BIT(SOURCE_GID) | SOURCE_BIT(SOURCE_COUNTER) | \
+	 SOURCE_BIT(SOURCE_THREAD) | SOURCE_BIT(SOURCE_MODULE) | SOURCE_BIT(SOURCE_LOG))
 
 extern const struct table dev_table, port_table, gid_table, counter_table, proc_table;
 extern const struct table qp_table, cq_table, mr_table, pd_table, cm_id_table, ctx_table, srq_table;
-extern const struct table debug_table, site_table, log_table;
+extern const struct table debug_table, site_table, log_table, event_table, doctor_table;
 
 /* Sources that nobody lists have a table without fields. */
 const struct table *table_of_source(enum source source);
 /* SOURCE_COUNT for a table that is not one source. */
 enum source table_source(const struct table *table);
-void table_gather(const struct table *table, struct model *model, row_list *rows);
+/* The rows that a query is put to, unfiltered. */
+void query_gather(const struct query *query, struct model *model, row_list *rows);
 
 #define FIELD(...) (&(const struct field){ __VA_ARGS__ })
 #define FIELDS(...) ((const struct field *const[]){ __VA_ARGS__, NULL })
 
 extern const struct field host_field, ifindex_field, ifname_field, link_field, port_field;
+extern const struct field created_field, destroyed_field;
 
 struct value number_value(uint64_t number);
 /* Absent for NULL. */
 struct value text_value(const char *text);
 struct value real_value(double real);
+/* ISO 8601; absent for 0. */
+struct value time_value(nanoseconds wall, struct arena *scratch);
 /* The field's attribute, read from any attributes. */
 struct value attr_value(const struct field *field, struct bytes attrs);

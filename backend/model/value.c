@@ -53,6 +53,16 @@ struct value real_value(double real)
 	return (struct value){ .kind = VALUE_REAL, .real = real };
 }
 
+struct value time_value(nanoseconds wall, struct arena *scratch)
+{
+	struct text time = {};
+
+	if (wall <= 0)
+		return (struct value){};
+	text_add_iso_time(&time, wall);
+	return text_value(text_finish(&time, scratch));
+}
+
 struct value attr_value(const struct field *field, struct bytes attrs)
 {
 	uint64_t number;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "model/tables.h"
 #include "session/session.h"
 
 static void add(struct caveats *caveats, enum caveat_kind kind, const char *text)
@@ -32,8 +33,7 @@ static bool check_store(const struct session *session, const struct scope *scope
 			enum source source, bool essential, struct caveats *caveats)
 {
 	const struct store *store = &scope->stores[source];
-	const bool more_to_come =
-		!session_is_replay(session) || !session_summarize(session).replay_ended;
+	const bool more_to_come = !session_is_replay(session) || session_has_more_to_come(session);
 	const nanoseconds age = scope->host->now - store->swept;
 	const char *name = sources[source].name;
 	struct text text = {};
@@ -105,12 +105,45 @@ static bool check_devices(const struct session *session, const struct host *host
 	return host->devices.count > 0;
 }
 
+static void add_dated(struct caveats *caveats, const char *before, nanoseconds wall,
+		      const char *after)
+{
+	struct text text = {};
+
+	text_add(&text, before);
+	text_add_clock(&text, wall);
+	text_add(&text, after);
+	add(caveats, CAVEAT_NOTICE, text.bytes);
+	text_free(&text);
+}
+
+static void check_past(const struct model *model, const struct query *query, source_set needs,
+		       struct caveats *caveats)
+{
+	const bool is_history = query && (query->table == &event_table || query->of_the_gone);
+	nanoseconds dropped = 0;
+	nanoseconds resumed = 0;
+
+	vector_each(host, &model->hosts) {
+		resumed = MAX(resumed, (*host)->resumed);
+		array_each(lane, (*host)->lanes)
+			dropped = MAX(dropped, lane->dropped_until);
+	}
+	if (resumed && (is_history || needs == SOURCE_BIT(SOURCE_LOG)))
+		add_dated(caveats, "after the jump, this goes back only to ", resumed,
+			  "; seek to an earlier time for more");
+	if (dropped && is_history)
+		add_dated(caveats, "the history is full, so some events up to ", dropped,
+			  " have been dropped; a recording keeps them all");
+}
+
 void session_caveats(const struct session *session, uint32_t needs, const struct query *query,
 		     struct caveats *caveats)
 {
 	const source_set of_devices = sources_read_by(READER_DEVICE) | SOURCE_BIT(SOURCE_DEV);
 
 	*caveats = (struct caveats){};
+	check_past(&session->model, query, needs, caveats);
 	vector_each(each, &session->model.hosts) {
 		const struct host *host = *each;
 		source_set of_host = needs;

@@ -4,6 +4,7 @@
 
 #include "base/embedded.h"
 #include "log/decoder.h"
+#include "model/events.h"
 
 enum {
 	MOST_HOSTS = 4096
@@ -32,8 +33,11 @@ static void tell_trouble(struct player *player)
 static void note_damage(struct player *player)
 {
 	player->damaged_blocks++;
-	vector_each(host, &player->hosts)
+	vector_each(host, &player->hosts) {
+		if (!host->needs_keyframe)
+			events_note_gap(host->host, "a part of the capture is damaged");
 		host->needs_keyframe = true;
+	}
 	tell_trouble(player);
 }
 
@@ -64,6 +68,7 @@ static bool is_wanted(struct player *player)
 	if (!host->needs_keyframe)
 		return false;
 	host->needs_keyframe = false;
+	host->host->resumed = player->resumed;
 	return true;
 }
 
@@ -101,18 +106,27 @@ enum status player_open(struct player *player, const char *path, struct model *m
 				demo ? (struct bytes){ (const char *)demo->bytes, demo->size } :
 				       (struct bytes){},
 				error);
-	if (status || load_block(player))
+	if (status)
 		return status;
+	vector_push(&player->landmarks, (struct landmark){ .offset = player->capture.offset });
+	player->first_wall = player_next_time(player);
+	if (player->first_wall != NEVER)
+		return STATUS_OK;
 	player_close(player);
 	return fail(error, STATUS_UNAVAILABLE,
 		    "%s holds no whole frame: it was cut short or damaged; record it again",
 		    player->name);
 }
 
+static nanoseconds wall_of(const struct block_header *header)
+{
+	return MAX(0, MIN(header->wall, NEVER / 2));
+}
+
 /* A keyframe is one instant, whatever the times of the observations in it. */
 static nanoseconds time_of(struct player *player, const struct frame *frame)
 {
-	const nanoseconds latest = MAX(0, MIN(player->header.wall, NEVER / 2));
+	const nanoseconds latest = wall_of(&player->header);
 	const nanoseconds origin = host_of_block(player)->host->clock_origin;
 
 	if (player->header.kind != BLOCK_DELTA || frame->header.time > latest - origin)
@@ -153,11 +167,58 @@ void player_advance(struct player *player, nanoseconds wall)
 	while (peek_frame(player, &frame, &after) && time_of(player, &frame) <= wall) {
 		host_apply(host_of_block(player)->host, &frame);
 		player->unplayed = after;
+		if (player->listen)
+			player->listen(player->listener, host_of_block(player)->host, &frame);
 	}
+}
+
+void player_index(struct player *player)
+{
+	struct capture capture = player->capture;
+	struct block_header header;
+	enum block_result result;
+
+	if (player->last_wall)
+		return;
+	player->last_wall = player->first_wall;
+	capture.offset = player->landmarks.items[0].offset;
+	for (off_t offset = capture.offset;
+	     (result = capture_next(&capture, &header, NULL)) != BLOCK_END;
+	     offset = capture.offset) {
+		if (result != BLOCK_READ || header.kind > BLOCK_DELTA)
+			continue;
+		/* The other hosts' keyframes follow the first's. */
+		if (header.kind == BLOCK_KEYFRAME && !header.host &&
+		    offset > player->landmarks.items[0].offset)
+			vector_push(&player->landmarks,
+				    (struct landmark){ offset, wall_of(&header) });
+		player->last_wall = MAX(player->last_wall, wall_of(&header));
+	}
+}
+
+const struct landmark *player_landmark(const struct player *player, nanoseconds wall)
+{
+	const struct landmark *found = player->landmarks.items;
+
+	while (found < &vector_last(&player->landmarks) && found[1].wall <= wall)
+		found++;
+	return found;
+}
+
+void player_jump(struct player *player, const struct landmark *landmark)
+{
+	player->capture.offset = landmark->offset;
+	player->resumed = landmark->wall;
+	player->unplayed.length = 0;
+	player->ended = false;
+	player->damaged_blocks = 0;
+	vector_each(host, &player->hosts)
+		host->needs_keyframe = true;
 }
 
 void player_close(struct player *player)
 {
+	vector_free(&player->landmarks);
 	capture_close(&player->capture);
 	vector_free(&player->hosts);
 	text_free(&player->block);

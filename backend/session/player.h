@@ -9,6 +9,14 @@ struct player_host {
 	bool needs_keyframe;
 };
 
+/* Where every host's keyframe is about to come. */
+struct landmark {
+	off_t offset;
+	nanoseconds wall;
+};
+
+typedef void frame_listener(void *context, const struct host *host, const struct frame *frame);
+
 struct player {
 	struct model *model;
 	const char *name;
@@ -20,6 +28,13 @@ struct player {
 	bool finished_cleanly;
 	bool ended;
 	size_t damaged_blocks;
+	nanoseconds resumed; /* for its hosts */
+	frame_listener *listen;
+	void *listener;
+	nanoseconds first_wall;
+	/* Known after player_index(). The first landmark is the start of the file. */
+	nanoseconds last_wall;
+	VECTOR(struct landmark) landmarks;
 };
 
 /* The path must outlive the player. With NULL it plays the built-in demo. */
@@ -29,4 +44,10 @@ enum status player_open(struct player *player, const char *path, struct model *m
 nanoseconds player_next_time(struct player *player);
 /* Plays up to that wall time, but at most one block's worth. */
 void player_advance(struct player *player, nanoseconds wall);
+/* Reads the block headers, once. */
+void player_index(struct player *player);
+/* The last landmark that is not after that time. */
+const struct landmark *player_landmark(const struct player *player, nanoseconds wall);
+/* Goes on from there. The model must have been rewound. */
+void player_jump(struct player *player, const struct landmark *landmark);
 void player_close(struct player *player);

@@ -1,36 +1,52 @@
 #include "session/recorder.h"
 
 #include <errno.h>
+#include <sys/param.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "model/keyframe.h"
 #include "stream/capture.h"
 
 enum {
 	/* Bounds what a seek has to read after the nearest keyframe. */
-	MOST_DELTA_BYTES = 64 << 20
+	MOST_DELTA_BYTES = 64 << 20,
+	MOST_HELD_BYTES = 256 << 20,
+	/* The past is dropped a stretch at a time, so this many make up a window. */
+	STRETCHES_PER_WINDOW = 4,
 };
 
 /* The most that a kill can cost. */
 static const nanoseconds flush_period = SECOND;
-static const nanoseconds keyframe_period = 5 * MINUTE;
+static const nanoseconds longest_keyframe_period = 5 * MINUTE;
+static const nanoseconds shortest_keyframe_period = 2 * SECOND;
 
 /* One host's part of the capture. */
 struct track {
 	struct recorder *recorder;
 	const struct host *host;
-	uint16_t number;
 	enum block_kind kind;
 	struct text frames;
-	nanoseconds last_keyframe;
-	size_t delta_bytes;
+};
+
+/* A keyframe of every host, and the blocks up to the next. */
+struct stretch {
+	nanoseconds began;
+	struct text blocks;
 };
 
 struct recorder {
 	char *path;
 	int fd;
 	VECTOR(struct track) tracks;
+	nanoseconds now;
 	nanoseconds next_flush;
+	nanoseconds last_keyframe;
+	size_t delta_bytes;
+	nanoseconds window;
+	VECTOR(struct stretch) held; /* empty unless it is holding */
+	bool fell_short;
 	struct error problem;
 };
 
@@ -45,20 +61,36 @@ static void note_problem(struct recorder *recorder, int problem)
 
 static void write_block(struct recorder *recorder, struct block_header header, struct bytes frames)
 {
-	if (!*recorder->problem.text)
+	if (recorder->held.count)
+		note_problem(recorder, capture_encode_block(&vector_last(&recorder->held).blocks,
+							    header, frames));
+	else if (!*recorder->problem.text)
 		note_problem(recorder, capture_write_block(recorder->fd, header, frames));
+}
+
+/* A host that has fallen silent must not date its keyframe back. */
+static nanoseconds wall_of_block(const struct track *track)
+{
+	nanoseconds wall = host_wall(track->host);
+
+	vector_each(other, &track->recorder->tracks) {
+		if (track->kind != BLOCK_DELTA && track->recorder->last_keyframe)
+			wall = MAX(wall, host_wall(other->host));
+	}
+	return wall;
 }
 
 static void flush(struct track *track)
 {
 	if (!track->frames.length)
 		return;
-	write_block(track->recorder,
-		    (struct block_header){ .kind = (uint16_t)track->kind,
-					   .host = track->number,
-					   .wall = track->host->clock_origin + track->host->now },
-		    bytes_of(&track->frames));
-	text_truncate(&track->frames, 0);
+	write_block(
+		track->recorder,
+		(struct block_header){ .kind = (uint16_t)track->kind,
+				       .host = (uint16_t)(track - track->recorder->tracks.items),
+				       .wall = wall_of_block(track) },
+		bytes_of(&track->frames));
+	text_free(&track->frames);
 	if (track->kind == BLOCK_KEYFRAME)
 		track->kind = BLOCK_KEYFRAME_MORE;
 }
@@ -72,29 +104,23 @@ static void add_keyframe_frames(void *context, struct bytes frames)
 		flush(track);
 }
 
-/* Only the first keyframe holds the log; later lines are all in the deltas. */
-static void write_keyframe(struct track *track)
+static void write_keyframe(struct track *track, bool with_log)
 {
-	flush(track);
 	track->kind = BLOCK_KEYFRAME;
-	host_write_keyframe(track->host, !track->last_keyframe, add_keyframe_frames, track);
+	host_write_keyframe(track->host, with_log, add_keyframe_frames, track);
 	flush(track);
 	track->kind = BLOCK_DELTA;
-	track->last_keyframe = clock_monotonic();
-	track->delta_bytes = 0;
 }
 
+/* Only a host's first keyframe holds the log; later lines are all in the deltas. */
 static void add_track(struct recorder *recorder, const struct host *host)
 {
-	vector_push(&recorder->tracks,
-		    (struct track){ .recorder = recorder,
-				    .host = host,
-				    .number = (uint16_t)recorder->tracks.count });
-	write_keyframe(&vector_last(&recorder->tracks));
+	vector_push(&recorder->tracks, (struct track){ .recorder = recorder, .host = host });
+	write_keyframe(&vector_last(&recorder->tracks), true);
 }
 
 enum status recorder_open(struct recorder **recorder, const char *path, const struct model *model,
-			  struct error *error)
+			  nanoseconds window, nanoseconds now, struct error *error)
 {
 	int fd;
 	const enum status status = capture_create(path, &fd, error);
@@ -102,11 +128,18 @@ enum status recorder_open(struct recorder **recorder, const char *path, const st
 	if (status)
 		return status;
 	*recorder = allocate(sizeof(**recorder));
-	**recorder = (struct recorder){ .path = string_copy(path), .fd = fd, .next_flush = NEVER };
+	**recorder = (struct recorder){ .path = string_copy(path),
+					.fd = fd,
+					.now = now,
+					.next_flush = NEVER,
+					.window = window };
+	if (window)
+		vector_push(&(*recorder)->held, (struct stretch){ .began = now });
 	vector_each(host, &model->hosts) {
-		if ((*host)->name)
+		if ((*host)->hello.length)
 			add_track(*recorder, *host);
 	}
+	(*recorder)->last_keyframe = now ?: 1;
 	return STATUS_OK;
 }
 
@@ -116,11 +149,11 @@ void recorder_add(struct recorder *recorder, const struct host *host, const stru
 		if (track->host != host)
 			continue;
 		frame_put(&track->frames, frame->header, frame->payload);
-		track->delta_bytes += frame->payload.length;
+		recorder->delta_bytes += frame->payload.length;
 		if (track->frames.length >= FULL_BLOCK)
 			flush(track);
 		if (recorder->next_flush == NEVER)
-			recorder->next_flush = clock_monotonic() + flush_period;
+			recorder->next_flush = recorder->now + flush_period;
 		return;
 	}
 	add_track(recorder, host);
@@ -131,19 +164,75 @@ nanoseconds recorder_deadline(const struct recorder *recorder)
 	return recorder->next_flush;
 }
 
-void recorder_tend(struct recorder *recorder)
+static size_t held_bytes(const struct recorder *recorder)
 {
-	const nanoseconds now = clock_monotonic();
+	size_t bytes = 0;
 
+	vector_each(stretch, &recorder->held)
+		bytes += stretch->blocks.length;
+	return bytes;
+}
+
+static void drop_old_stretches(struct recorder *recorder)
+{
+	while (recorder->held.count > 1) {
+		const bool is_needed =
+			recorder->held.items[1].began > recorder->now - recorder->window;
+
+		if (is_needed && held_bytes(recorder) <= MOST_HELD_BYTES)
+			return;
+		recorder->fell_short = is_needed;
+		text_free(&recorder->held.items[0].blocks);
+		memmove(recorder->held.items, recorder->held.items + 1,
+			--recorder->held.count * sizeof(struct stretch));
+	}
+}
+
+static nanoseconds keyframe_period(const struct recorder *recorder)
+{
+	return recorder->held.count ?
+		       MAX(shortest_keyframe_period,
+			   MIN(recorder->window / STRETCHES_PER_WINDOW, longest_keyframe_period)) :
+		       longest_keyframe_period;
+}
+
+void recorder_tend(struct recorder *recorder, nanoseconds now)
+{
+	recorder->now = now;
 	if (now < recorder->next_flush)
 		return;
 	recorder->next_flush = NEVER;
-	vector_each(track, &recorder->tracks) {
+	vector_each(track, &recorder->tracks)
 		flush(track);
-		if (now - track->last_keyframe >= keyframe_period ||
-		    track->delta_bytes >= MOST_DELTA_BYTES)
-			write_keyframe(track);
+	drop_old_stretches(recorder);
+	if (now - recorder->last_keyframe < keyframe_period(recorder) &&
+	    recorder->delta_bytes < MOST_DELTA_BYTES)
+		return;
+	if (recorder->held.count)
+		vector_push(&recorder->held, (struct stretch){ .began = now });
+	vector_each(track, &recorder->tracks)
+		write_keyframe(track, false);
+	recorder->last_keyframe = now;
+	recorder->delta_bytes = 0;
+}
+
+static void free_held(struct recorder *recorder)
+{
+	vector_each(stretch, &recorder->held)
+		text_free(&stretch->blocks);
+	vector_free(&recorder->held);
+}
+
+void recorder_release(struct recorder *recorder)
+{
+	vector_each(track, &recorder->tracks)
+		flush(track);
+	vector_each(stretch, &recorder->held) {
+		if (!*recorder->problem.text)
+			note_problem(recorder, file_write_all(recorder->fd, stretch->blocks.bytes,
+							      stretch->blocks.length));
 	}
+	free_held(recorder);
 }
 
 const char *recorder_path(const struct recorder *recorder)
@@ -156,14 +245,26 @@ const char *recorder_problem(const struct recorder *recorder)
 	return *recorder->problem.text ? recorder->problem.text : NULL;
 }
 
+bool recorder_fell_short(const struct recorder *recorder)
+{
+	return recorder->fell_short;
+}
+
+static void recorder_free(struct recorder *recorder)
+{
+	vector_each(track, &recorder->tracks)
+		text_free(&track->frames);
+	free_held(recorder);
+	vector_free(&recorder->tracks);
+	free(recorder->path);
+	free(recorder);
+}
+
 enum status recorder_close(struct recorder *recorder, struct error *error)
 {
 	enum status status = STATUS_OK;
 
-	vector_each(track, &recorder->tracks) {
-		flush(track);
-		text_free(&track->frames);
-	}
+	recorder_release(recorder);
 	write_block(recorder, (struct block_header){ .kind = BLOCK_LAST }, (struct bytes){ "", 0 });
 	/* Some filesystems report a full disk only here. */
 	if (fsync(recorder->fd) != 0 && errno != EINVAL)
@@ -172,8 +273,19 @@ enum status recorder_close(struct recorder *recorder, struct error *error)
 		note_problem(recorder, errno);
 	if (recorder_problem(recorder))
 		status = fail(error, STATUS_UNAVAILABLE, "%s", recorder->problem.text);
-	vector_free(&recorder->tracks);
-	free(recorder->path);
-	free(recorder);
+	recorder_free(recorder);
 	return status;
+}
+
+void recorder_discard(struct recorder *recorder)
+{
+	struct stat named;
+	struct stat ours;
+
+	/* Hours may have passed, and the name gone to another file. */
+	if (fstat(recorder->fd, &ours) == 0 && lstat(recorder->path, &named) == 0 &&
+	    ours.st_dev == named.st_dev && ours.st_ino == named.st_ino)
+		unlink(recorder->path);
+	close(recorder->fd);
+	recorder_free(recorder);
 }

@@ -11,12 +11,32 @@ static const nanoseconds assembly_patience = 300 * MILLISECOND;
 /* Undoing many sites patches kernel text, which takes a while on a large or busy host. */
 static const nanoseconds farewell_patience = 30 * SECOND;
 
-static const source_set on_every_screen = SOURCE_BIT(SOURCE_DEV) | SOURCE_BIT(SOURCE_PORT) |
-					  SOURCE_BIT(SOURCE_USAGE) | SOURCE_BIT(SOURCE_MODULE);
+/* A screen is a flight recorder, whatever it is showing. */
+static const source_set on_every_screen = HISTORY_SOURCES | SOURCE_BIT(SOURCE_USAGE);
 
 bool session_is_replay(const struct session *session)
 {
-	return session->players.count > 0;
+	return session->replay.players.count > 0;
+}
+
+nanoseconds session_now(const struct session *session)
+{
+	return session_is_replay(session) ? session->replay.position : clock_monotonic();
+}
+
+bool session_has_more_to_come(const struct session *session)
+{
+	vector_each(feed, &session->feeds) {
+		if ((*feed)->link.fd >= 0)
+			return true;
+	}
+	return !replay_has_ended(&session->replay);
+}
+
+bool session_is_worth_waiting_on(const struct session *session)
+{
+	return !session_is_replay(session) || (session_has_more_to_come(session) &&
+					       (session->on_screen || session->replay.is_playing));
 }
 
 struct feed *session_feed_of(const struct session *session, const struct host *host)
@@ -28,7 +48,7 @@ struct feed *session_feed_of(const struct session *session, const struct host *h
 	return NULL;
 }
 
-static void notify(struct session *session, const char *text)
+void session_notify(struct session *session, const char *text)
 {
 	if (session->notify)
 		session->notify(session->notified, text);
@@ -58,14 +78,13 @@ static void take_frame(void *context, const struct frame *frame)
 	if (frame->header.type == FRAME_REPLY) {
 		session_take_reply(session, frame);
 	} else if (frame->header.type == FRAME_NOTICE) {
-		notify(session, attr_string(frame->payload, ATTR_MESSAGE) ?: "");
+		session_notify(session, attr_string(frame->payload, ATTR_MESSAGE) ?: "");
 	} else if (frame->header.type == FRAME_BYE) {
 		feed->said_goodbye = true;
 		error_set(&feed->farewell, "%s", attr_string(frame->payload, ATTR_MESSAGE) ?: "");
 	} else {
 		host_apply(feed->host, frame);
-		if (session->recorder)
-			recorder_add(session->recorder, feed->host, frame);
+		recordings_take_frame(session, feed->host, frame);
 	}
 }
 
@@ -90,17 +109,38 @@ void session_set_flood_limit(struct session *session, uint64_t limit)
 		send_setup(*feed);
 }
 
-static void send_watch(struct session *session)
+source_set session_watched(const struct session *session)
 {
-	const source_set watched = session->watched | (session->recorder ? CAPTURED_SOURCES : 0);
+	return session->watched | session->watched_for_good |
+	       (session->recordings.count ? CAPTURED_SOURCES : 0);
+}
+
+void session_send_watch(struct session *session)
+{
 	struct text attrs = {};
 
-	attr_put_number(&attrs, ATTR_SOURCES, watched);
+	attr_put_number(&attrs, ATTR_SOURCES, session_watched(session));
 	attr_put_number(&attrs, ATTR_INTERVAL, (uint64_t)session->options->interval);
 	vector_each(feed, &session->feeds)
 		link_send(&(*feed)->link, (struct frame_header){ .type = REQUEST_WATCH },
 			  bytes_of(&attrs));
 	text_free(&attrs);
+}
+
+enum status session_keep_watching(struct session *session, source_set needs, struct error *error)
+{
+	const enum status status = session_refresh(session, needs, NULL, error);
+
+	session->watched_for_good |= needs;
+	session_send_watch(session);
+	return status;
+}
+
+void session_inspect(struct session *session, uint64_t pid)
+{
+	vector_each(feed, &session->feeds)
+		link_send(&(*feed)->link, (struct frame_header){ .type = REQUEST_INSPECT },
+			  (struct bytes){ (const char *)&pid, sizeof(pid) });
 }
 
 static void stream_log(struct session *session)
@@ -118,10 +158,8 @@ enum status session_start(struct session *session, struct error *error)
 	struct feed *feed;
 	enum status status;
 
-	vector_each(player, &session->players) {
-		while (!session->on_screen && !player->ended)
-			player_advance(player, NEVER);
-	}
+	if (!session->replay.is_paced)
+		replay_advance(&session->replay, NEVER, NEVER);
 	if (session_is_replay(session) || session->feeds.count)
 		return STATUS_OK;
 	status = link_open_local(&link, error);
@@ -137,13 +175,24 @@ enum status session_start(struct session *session, struct error *error)
 	return STATUS_OK;
 }
 
-static enum status add_player(struct session *session, const char *path, struct error *error)
+static void take_replayed_frame(void *session, const struct host *host, const struct frame *frame)
 {
-	struct player player;
-	const enum status status = player_open(&player, path, &session->model, error);
+	recordings_take_frame(session, host, frame);
+}
 
-	if (!status)
-		vector_push(&session->players, player);
+static enum status open_replays(struct session *session, struct error *error)
+{
+	enum status status = STATUS_OK;
+
+	session->replay.model = &session->model;
+	if (session->options->demo)
+		status = replay_add(&session->replay, NULL, error);
+	vector_each(path, &session->options->replays)
+		status = status ?: replay_add(&session->replay, *path, error);
+	vector_each(player, &session->replay.players) {
+		player->listen = take_replayed_frame;
+		player->listener = session;
+	}
 	return status;
 }
 
@@ -157,18 +206,19 @@ enum status session_open(struct session **session, const struct session_options 
 			 struct error *error)
 {
 	struct session *opened = allocate(sizeof(*opened));
-	enum status status = options->demo ? add_player(opened, NULL, error) : STATUS_OK;
+	struct recording_plan plan = { options->record, .lasts_the_session = true };
+	struct recording *recording;
 	struct error ignored;
+	enum status status;
 
 	opened->options = options;
 	opened->flood_limit = options->flood_limit;
 	session_set_waiter(opened, wait_plainly, opened);
-	vector_each(path, &options->replays)
-		status = status ?: add_player(opened, *path, error);
+	status = open_replays(opened, error);
 	if (!status && options->record) {
-		status = recorder_open(&opened->recorder, options->record, &opened->model, error) ?:
+		status = recording_start(opened, &plan, &recording, error) ?:
 				 session_refresh(opened, CAPTURED_SOURCES, NULL, error);
-		send_watch(opened);
+		session_send_watch(opened);
 	}
 	if (status)
 		session_close(opened, &ignored);
@@ -224,16 +274,20 @@ enum status session_close(struct session *session, struct error *error)
 {
 	enum status status = hang_up(session, error);
 
-	if (session->recorder)
-		status = recorder_close(session->recorder, error) ?: status;
+	while (session->recordings.count) {
+		struct error words;
+
+		if (recording_finish(session, vector_last(&session->recordings), &words) ==
+		    STATUS_UNAVAILABLE)
+			status = fail(error, STATUS_UNAVAILABLE, "%s", words.text);
+	}
 	vector_each(feed, &session->feeds) {
 		link_close(&(*feed)->link);
 		free(*feed);
 	}
-	vector_each(player, &session->players)
-		player_close(player);
+	replay_close(&session->replay);
 	vector_free(&session->feeds);
-	vector_free(&session->players);
+	vector_free(&session->recordings);
 	vector_free(&session->pending);
 	text_free(&session->early_notices);
 	model_free(&session->model);
@@ -241,34 +295,11 @@ enum status session_close(struct session *session, struct error *error)
 	return status;
 }
 
-static nanoseconds next_replay_time(struct session *session)
-{
-	nanoseconds next = NEVER;
-
-	vector_each(player, &session->players) {
-		const nanoseconds time = player_next_time(player);
-
-		next = MIN(next, time);
-	}
-	return next;
-}
-
-static void advance_replay(struct session *session)
-{
-	if (!session->on_screen || next_replay_time(session) == NEVER)
-		return;
-	session->replay_time = session->replay_origin + clock_monotonic();
-	vector_each(player, &session->players)
-		player_advance(player, session->replay_time);
-}
-
 static nanoseconds own_deadline(struct session *session)
 {
-	const nanoseconds next_frame = session->on_screen ? next_replay_time(session) : NEVER;
-	nanoseconds deadline = next_frame == NEVER ? NEVER : next_frame - session->replay_origin;
+	nanoseconds deadline = session_is_replay(session) ? replay_deadline(&session->replay) :
+							    recordings_deadline(session);
 
-	if (session->recorder)
-		deadline = MIN(deadline, recorder_deadline(session->recorder));
 	vector_each(feed, &session->feeds) {
 		if (decoder_is_holding((*feed)->host->decoder))
 			deadline = MIN(deadline, (*feed)->last_log + assembly_patience);
@@ -303,9 +334,9 @@ void session_poll(struct session *session, struct pollfd *extra, nanoseconds dea
 	if (extra)
 		extra->revents = fds[count].revents;
 	free(fds);
-	advance_replay(session);
-	if (session->recorder)
-		recorder_tend(session->recorder);
+	chase_new_errors(session);
+	replay_tick(&session->replay);
+	recordings_tend(session);
 }
 
 void session_set_waiter(struct session *session, session_waiter *wait, void *context)
@@ -319,11 +350,10 @@ void session_go_live(struct session *session)
 	struct error error;
 
 	session->on_screen = true;
+	if (session_is_replay(session))
+		replay_set_playing(&session->replay, true);
 	if (session_start(session, &error))
 		host_set_trouble(model_add_host(&session->model), error.text);
-	session->replay_time = next_replay_time(session);
-	session->replay_origin = session->replay_time - clock_monotonic();
-	advance_replay(session);
 	stream_log(session);
 	session_watch(session, 0);
 }
@@ -333,7 +363,7 @@ void session_watch(struct session *session, uint32_t needs)
 	if (session->watched == (needs | on_every_screen))
 		return;
 	session->watched = needs | on_every_screen;
-	send_watch(session);
+	session_send_watch(session);
 }
 
 void session_list(struct session *session, const struct query *query, enum column_set set,
@@ -341,7 +371,7 @@ void session_list(struct session *session, const struct query *query, enum colum
 {
 	row_list rows = {};
 
-	table_gather(query->table, &session->model, &rows);
+	query_gather(query, &session->model, &rows);
 	listing_make(listing, query, set, &rows);
 }
 
@@ -356,7 +386,8 @@ uint64_t session_version(const struct session *session, uint32_t needs)
 
 struct log_span session_log_span(const struct session *session)
 {
-	return (struct log_span){ session->model.log_first, session->model.log_end };
+	return (struct log_span){ session->model.log_base, session->model.log_first,
+				  session->model.log_end };
 }
 
 struct row *session_log_row(const struct session *session, uint64_t number)
@@ -364,7 +395,7 @@ struct row *session_log_row(const struct session *session, uint64_t number)
 	return model_log_row(&session->model, number);
 }
 
-struct session_summary session_summarize(const struct session *session)
+struct session_summary session_summarize(struct session *session)
 {
 	const struct host *host = session->model.hosts.count ? session->model.hosts.items[0] : NULL;
 	struct session_summary summary = {
@@ -374,13 +405,20 @@ struct session_summary session_summarize(const struct session *session)
 		.readonly = session->options->readonly,
 		.demo = session->options->demo,
 		.replay = session_is_replay(session),
-		.replay_ended = session_is_replay(session),
-		.replay_time = session->replay_time,
-		.recording = session->recorder ? recorder_path(session->recorder) : NULL,
-		.recording_error = session->recorder ? recorder_problem(session->recorder) : NULL,
+		.replay_time = session->replay.position,
 	};
 
-	vector_each(player, &session->players)
-		summary.replay_ended &= player->ended;
+	if (summary.replay) {
+		summary.replay_ended = replay_has_ended(&session->replay);
+		summary.replay_paused = !session->replay.is_playing;
+		summary.replay_speed = session->replay.speed;
+		summary.replay_start = replay_start(&session->replay);
+		summary.replay_end = replay_end(&session->replay);
+	}
+	vector_each(recording, &session->recordings) {
+		summary.recording = recorder_path((*recording)->recorder);
+		summary.recording_error =
+			summary.recording_error ?: recorder_problem((*recording)->recorder);
+	}
 	return summary;
 }

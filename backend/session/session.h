@@ -4,8 +4,9 @@
 #include <rdmascope/session.h>
 
 #include "model/model.h"
-#include "session/player.h"
-#include "session/recorder.h"
+#include "session/chase.h"
+#include "session/recordings.h"
+#include "session/replay.h"
 #include "stream/link.h"
 
 /* A live host. */
@@ -15,6 +16,7 @@ struct feed {
 	struct link link;
 	nanoseconds last_heard;
 	nanoseconds last_log;
+	struct chases chases;
 	bool changed_switches;
 	bool was_replaced;
 	bool said_goodbye;
@@ -35,8 +37,8 @@ struct session {
 	const struct session_options *options;
 	struct model model;
 	VECTOR(struct feed *) feeds;
-	VECTOR(struct player) players;
-	struct recorder *recorder;
+	struct replay replay;
+	VECTOR(struct recording *) recordings;
 
 	session_waiter *wait;
 	void *waiter;
@@ -49,14 +51,27 @@ struct session {
 
 	bool on_screen;
 	source_set watched;
-	nanoseconds replay_origin; /* the capture's wall time less our monotonic time */
-	nanoseconds replay_time;
+	source_set watched_for_good; /* by commands that need a past */
+	uint64_t chased_until; /* number in the log */
 };
 
-/* Starts the collectors, or plays a replay to its end unless a screen is pacing it. */
+/* Starts the collectors, or plays a replay to its end unless it is being paced. */
 enum status session_start(struct session *session, struct error *error);
 void session_set_flood_limit(struct session *session, uint64_t limit);
 bool session_is_replay(const struct session *session);
+/* A replay's position, or else the monotonic clock. */
+nanoseconds session_now(const struct session *session);
+/* False at the end of a replay, or when no collector is left. */
+bool session_has_more_to_come(const struct session *session);
+/* Whether waiting could change anything: not in a script's replay that is standing still. */
+bool session_is_worth_waiting_on(const struct session *session);
+void session_notify(struct session *session, const char *text);
+source_set session_watched(const struct session *session);
+void session_send_watch(struct session *session);
+/* Reads these sources, and keeps them fresh from now on. */
+enum status session_keep_watching(struct session *session, source_set needs, struct error *error);
+/* Has the collectors read that process from now on, whether or not it owns anything. */
+void session_inspect(struct session *session, uint64_t pid);
 struct feed *session_feed_of(const struct session *session, const struct host *host);
 enum status session_wait_once(struct session *session, nanoseconds deadline, struct error *error);
 enum status session_sleep(struct session *session, nanoseconds duration, struct error *error);

@@ -56,10 +56,10 @@ enum status capture_create(const char *path, int *fd, struct error *error)
 		    strerror(problem));
 }
 
-int capture_write_block(int fd, struct block_header header, struct bytes frames)
+int capture_encode_block(struct text *blocks, struct block_header header, struct bytes frames)
 {
 	const size_t room = ZSTD_compressBound(frames.length);
-	char *block = reallocate(NULL, 1, sizeof(header) + room);
+	char *block = text_reserve(blocks, sizeof(header) + room);
 	ZSTD_CCtx *compressor = ZSTD_createCCtx();
 	int problem = ENOMEM;
 	size_t stored;
@@ -74,9 +74,19 @@ int capture_write_block(int fd, struct block_header header, struct bytes frames)
 		header.length = (uint32_t)frames.length;
 		header.checksum = checksum_of(&header);
 		memcpy(block, &header, sizeof(header));
-		problem = file_write_all(fd, block, sizeof(header) + stored);
+		text_commit(blocks, sizeof(header) + stored);
+		problem = 0;
 	}
-	free(block);
+	return problem;
+}
+
+int capture_write_block(int fd, struct block_header header, struct bytes frames)
+{
+	struct text block = {};
+	int problem = capture_encode_block(&block, header, frames);
+
+	problem = problem ?: file_write_all(fd, block.bytes, block.length);
+	text_free(&block);
 	return problem;
 }
 

@@ -29,7 +29,8 @@ enum {
 
 /* Creates the file with mode 0600 and writes its header. Never replaces a file. */
 enum status capture_create(const char *path, int *fd, struct error *error);
-/* Returns 0 or an errno. */
+/* These return 0 or an errno. */
+int capture_encode_block(struct text *blocks, struct block_header header, struct bytes frames);
 int capture_write_block(int fd, struct block_header header, struct bytes frames);
 
 struct capture {

@@ -27,6 +27,8 @@ enum frame_type {
 	FRAME_TRACE, /* one line of a trace buffer, as read */
 	FRAME_NOTICE, /* attributes: something that the user should hear of */
 
+	FRAME_MONITOR, /* the attributes of a message from the kernel's nldev monitor */
+
 	/* Requests. One with a number is answered by a FRAME_REPLY. */
 	REQUEST_WATCH = 128, /* attributes: sweep these sources from now on */
 	REQUEST_SWEEP, /* attributes: sweep these sources of one reader once */
@@ -35,6 +37,8 @@ enum frame_type {
 	REQUEST_SWITCH, /* attributes: change debug switches */
 	REQUEST_RESTORE, /* undo the journal */
 	REQUEST_SETUP, /* attributes: the options that bind the collector */
+	REQUEST_CHASE, /* as REQUEST_FETCH, ahead of all else and never by a dump */
+	REQUEST_INSPECT, /* a 64-bit pid: from now on, read this process as if it owned objects */
 };
 
 /* Attributes of frames other than FRAME_ENTRIES. Append only. */

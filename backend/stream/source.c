@@ -32,7 +32,17 @@ const struct source_info sources[SOURCE_COUNT] = {
 	[SOURCE_PROCESS] = { .name = "process", .reader = READER_PROCESSES, .supplementary = true },
 	[SOURCE_RAW] = { .name = "raw context", .reader = READER_DEVICE },
 	[SOURCE_LOG] = { .name = "log", .reader = READER_LOG },
+	[SOURCE_SYSTEM] = { .name = "netns mode",
+			    .reader = READER_SURVEY,
+			    .shortest_period = 60,
+			    .supplementary = true },
+	[SOURCE_SURROUNDINGS] = { .name = "process environment",
+				  .reader = READER_PROCESSES,
+				  .shortest_period = 5,
+				  .supplementary = true },
 };
+
+const char *const gid_index_variables[] = { "NCCL_IB_GID_INDEX", "UCX_IB_GID_INDEX", NULL };
 
 source_set sources_read_by(enum reader reader)
 {
@@ -46,6 +56,11 @@ source_set sources_read_by(enum reader reader)
 uint64_t management_qp_key(uint64_t lqpn, uint64_t port)
 {
 	return lqpn | port << 24;
+}
+
+bool is_management_qp_key(uint64_t key)
+{
+	return key >= management_qp_key(0, 1);
 }
 
 bool source_object_key(enum source source, struct bytes entry, uint64_t *key)

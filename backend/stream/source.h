@@ -27,6 +27,8 @@ enum source {
 	SOURCE_LIMITS,
 	SOURCE_PROCESS,
 	SOURCE_RAW, /* only ever fetched */
+	SOURCE_SYSTEM,
+	SOURCE_SURROUNDINGS, /* of a process: its namespaces and its choice of GID */
 	SOURCE_COUNT,
 };
 
@@ -73,6 +75,7 @@ source_set sources_read_by(enum reader reader);
 bool source_object_key(enum source source, struct bytes entry, uint64_t *key);
 /* QPs 0 and 1 exist once per port, so their restrack id includes it. */
 uint64_t management_qp_key(uint64_t lqpn, uint64_t port);
+bool is_management_qp_key(uint64_t key);
 uint64_t raw_key(enum source source, uint64_t key);
 
 /* Attributes newer than the oldest supported headers. */
@@ -82,8 +85,15 @@ enum {
 	NLDEV_ATTR_DEV_TYPE,
 	NLDEV_ATTR_PARENT_NAME,
 	NLDEV_ATTR_NAME_ASSIGN_TYPE,
+	NLDEV_ATTR_EVENT_TYPE,
 	NLDEV_CMD_RES_SRQ_GET_RAW = RDMA_NLDEV_CMD_STAT_GET_STATUS + 1,
+	NLDEV_GROUP_NOTIFY = RDMA_NL_GROUP_LS + 1,
+	NLDEV_EVENT_REGISTER = 0,
+	NLDEV_EVENT_UNREGISTER,
 };
+
+/* The only variables of a process's environment that ever leave the collector; ends with NULL. */
+extern const char *const gid_index_variables[];
 
 /* Attributes of the entries that do not come from netlink. Append only. */
 enum entry_attr {
@@ -127,4 +137,11 @@ enum entry_attr {
 	ENTRY_COMMAND_LINE,
 	ENTRY_PROC_LIMITS,
 	ENTRY_PROC_CGROUP,
+	ENTRY_DRIVER, /* of the device under a port */
+	ENTRY_VARIABLE, /* NAME=VALUE; may repeat */
+	ENTRY_ENVIRONMENT_ERRNO,
+	ENTRY_NODE_PRESENT, /* a name in /dev/infiniband; may repeat */
+	ENTRY_NODE_MISSING,
+	ENTRY_NODES_ERRNO,
+	ENTRY_OTHER_NETNS, /* whether it is in another network namespace than the collector */
 };

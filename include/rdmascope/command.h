@@ -20,6 +20,7 @@ enum action {
 	ACTION_RESIZE,
 	ACTION_SAVE,
 	ACTION_MUTE,
+	ACTION_REVISIT,
 	ACTION_PROMPT,
 	ACTION_KEYS,
 	ACTION_REDRAW,
@@ -35,7 +36,7 @@ struct frontend {
 
 	void (*listing)(void *context, const struct listing *listing);
 	void (*detail)(void *context, const struct detail *detail);
-	void (*log_line)(void *context, const struct row *line);
+	void (*log_line)(void *context, const struct row *line); /* or an event */
 	void (*message)(void *context, const char *text);
 	void (*warning)(void *context, const char *text);
 

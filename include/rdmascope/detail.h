@@ -14,6 +14,7 @@ struct detail {
 	struct arena arena;
 	struct row *row;
 	VECTOR(struct relation) related;
+	row_list history; /* its events, oldest first */
 	bool has_log;
 	row_list log;
 };
@@ -24,3 +25,7 @@ void detail_make(struct detail *detail, struct row *row);
 void detail_free(struct detail *detail);
 /* Adds the objects that a log row names. More than one means that the line is ambiguous. */
 void log_row_objects(const struct row *line, row_list *objects);
+/* What an event, a finding or a log line is about, if that is known; otherwise the row itself. */
+struct row *row_subject(struct row *row);
+/* For a row that a replay has jumped away from: the one that has its id now, or NULL. */
+struct row *row_find_again(const struct row *row);

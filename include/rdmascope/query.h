@@ -17,6 +17,8 @@ struct query {
 	struct arena arena;
 	const struct table *table;
 	VECTOR(struct filter *) filters;
+	bool of_the_gone; /* it lists destroyed objects in place of living ones */
+	uint64_t pid; /* that the doctor is to examine, or 0 */
 	const char *search; /* text that some column must contain */
 	VECTOR(struct sort_key) sort;
 	field_list columns; /* as asked for; empty means the default */
@@ -47,6 +49,7 @@ typedef VECTOR(uint64_t) count_list;
 struct listing {
 	const struct table *table;
 	field_list columns;
+	bool has_usual_columns;
 	bool whole_rows; /* every field was asked for, so the driver's are too */
 	row_list rows;
 	size_t total; /* rows in the table before filtering */

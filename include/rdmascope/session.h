@@ -79,6 +79,7 @@ void caveats_free(struct caveats *caveats);
 
 /* The log's rows are numbered from `first` up to but not including `end`. */
 struct log_span {
+	uint64_t base; /* changes when a replay jumps, which starts the log afresh */
 	uint64_t first;
 	uint64_t end;
 };
@@ -94,9 +95,13 @@ struct session_summary {
 	bool demo;
 	bool replay;
 	bool replay_ended;
-	nanoseconds replay_time; /* wall */
+	bool replay_paused;
+	double replay_speed;
+	nanoseconds replay_start; /* these three are wall times */
+	nanoseconds replay_time;
+	nanoseconds replay_end;
 	const char *recording;
 	const char *recording_error;
 };
 
-struct session_summary session_summarize(const struct session *session);
+struct session_summary session_summarize(struct session *session);

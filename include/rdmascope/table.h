@@ -5,6 +5,7 @@
 #include <rdmascope/names.h>
 
 struct model;
+struct query;
 struct row;
 
 enum value_kind {
@@ -93,9 +94,12 @@ struct table {
 	const char *columns;
 	const char *screen_columns; /* if they differ */
 	const char *usual_filter; /* applies unless the query starts with `all` */
+	const char *tracked; /* the fields whose changes are events, the most telling first */
+	bool grows_at_end; /* so a view follows its last row */
+	bool takes_pid; /* a query may start with one */
 	uint32_t needs; /* sources */
 	/* Adds the rows, with a reference to each. NULL for a table that is one source. */
-	void (*gather)(struct model *model, row_list *rows);
+	void (*gather)(struct model *model, const struct query *query, row_list *rows);
 };
 
 /* The tables that can be listed; NULL past the last. */
@@ -121,7 +125,15 @@ void row_list_free(row_list *rows);
 const struct table *row_table(const struct row *row);
 /* "qp rxe0 17" */
 void text_add_row_title(struct text *text, const struct row *row);
+/* The field of that name; absent if the row, which may be NULL, has none. */
+struct value row_value(const struct row *row, const char *name, struct arena *scratch);
+/* The same as people read it, not yet made printable; NULL if it is absent. */
+const char *row_shown(const struct row *row, const char *name, struct arena *scratch);
+/* Whether there are other hosts than its own, so that it has to say which that is. */
+bool row_is_among_hosts(const struct row *row);
 bool row_is_gone(const struct row *row);
+/* Gone only because a replay has jumped to another time. */
+bool row_was_rewound(const struct row *row);
 bool row_has_failed(const struct row *row);
 /* How long ago it appeared or changed, by its host's clock; NEVER if that was not seen. */
 nanoseconds row_age(const struct row *row);

@@ -27,6 +27,17 @@ def imitated_hardware(guest: Guest) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def spare_device(guest: Guest) -> Iterator[None]:
+    """rxe2, on a dummy netdev `spare` with no address, which the block may break as it likes."""
+    guest.run("modprobe dummy numdummies=0 && ip link add spare up type dummy && "
+              "rdma link add rxe2 type rxe netdev spare")
+    try:
+        yield
+    finally:
+        guest.run("rdma link delete rxe2; ip link delete spare")
+
+
+@contextlib.contextmanager
 def no_device(guest: Guest) -> Iterator[None]:
     """The block may also unload the RDMA modules."""
     guest.run(["rdma", "link", "delete", "rxe0"])

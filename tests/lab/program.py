@@ -1,10 +1,16 @@
 """Run rdmascope in the guest."""
 
+import contextlib
 import json
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
+from lab import host
 from lab.guest import Guest
-from lab.job import Result
+from lab.job import Job, Result
+from lab.polling import eventually
 from screen.terminal import Terminal
 
 OBJECT_TABLES = ("qp", "cq", "mr", "pd", "cm_id", "ctx", "srq")
@@ -27,6 +33,41 @@ def complaint(result: Result) -> str:
     """The one line with which a run said that it could not get the data."""
     assert result.status == 3 and len(result.stderr.splitlines()) == 1, result
     return result.stderr
+
+
+def start_recording(guest: Guest, name: str, *words: str, options: tuple[str, ...] = ()) -> Job:
+    """A `record` into the shared folder, once it has its first keyframe."""
+    (guest.shared / name).unlink(missing_ok=True)
+    job = guest.background(["rdmascope", *options, "record", guest.shared_in_guest / name, *words])
+    eventually((guest.shared / name).exists, timeout=60)
+    return job
+
+
+@contextlib.contextmanager
+def recording(guest: Guest, name: str, *options: str) -> Iterator[Path]:
+    """Records the block. Yields the capture's path on the host."""
+    with start_recording(guest, name, options=options) as job:
+        yield guest.shared / name
+        guest.run(["kill", "-INT", str(job.pid)])
+        job.wait()
+
+
+def replayed(capture: Path, *commands: str) -> list[Any]:
+    """The JSON that the host's own rdmascope gives, whatever its status."""
+    done = subprocess.run([host.CHECKOUT / "build/rdmascope", "-j", "-r", capture, "-c",
+                           "; ".join(commands)], capture_output=True, text=True, timeout=60)
+    assert done.returncode != 2, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def frames_of(capture: Path) -> bytes:
+    """All that a capture holds, decompressed as docs/captures.md describes it."""
+    data, offset, stored = capture.read_bytes(), 20, b""
+    while offset < len(data):
+        length = int.from_bytes(data[offset + 8:offset + 12], "little")
+        stored += data[offset + 32:offset + 32 + length]
+        offset += 32 + length
+    return subprocess.run(["zstd", "-d"], input=stored, capture_output=True, check=True).stdout
 
 
 def screen(guest: Guest, *options: str) -> Terminal:

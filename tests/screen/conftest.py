@@ -5,16 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from screen.program import SANITIZED, Program
+from screen.program import FAULTS, SANITIZED, Program
 from screen.terminal import Terminal
 
 
 @pytest.fixture(scope="session")
 def still(tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """The demo's last state, as a capture in which nothing moves."""
+    """The last state of FAULTS, as a capture in which nothing moves."""
     folder = tmp_path_factory.mktemp("still")
     with Program(SANITIZED, folder) as program:
-        program.run("--demo", "snapshot", folder / "still.capture").check_returncode()
+        program.run("-r", FAULTS, "snapshot", folder / "still.capture").check_returncode()
     return folder / "still.capture"
 
 

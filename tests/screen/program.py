@@ -10,6 +10,8 @@ from screen.terminal import Terminal
 CHECKOUT = Path(__file__).resolve().parents[2]
 RELEASE = CHECKOUT / "build/rdmascope"
 SANITIZED = CHECKOUT / "build/sanitized/rdmascope"
+# A recording of a few healthy programs, then a bad rkey and a peer that never answers.
+FAULTS = CHECKOUT / "tests/data/faults.capture"
 SUPPRESSIONS = CHECKOUT / "tests/screen/leaks.supp"
 
 # UBSan ignores log_path when it is linked with ASan, so its reports are known by this status.

@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 
-from screen.program import enter
+from screen.program import FAULTS, enter
 
 LEFT, RELEASE, WHEEL_UP, WHEEL_DOWN = 0, 3, 64, 65
 
@@ -27,11 +27,11 @@ def mouse(terminal, button, pattern):
 
 
 def test_a_pause_holds_the_picture_while_the_data_moves_on(program):
-    terminal = program.open("--demo")
+    terminal = program.open("-r", FAULTS)
     terminal.wait_for("GSI")
     terminal.keys("p")
     held = terminal.wait_for("PAUSED$").string
-    program.open("--demo").wait_for(r"ERR .* trainer(?s:.*)REM_ACCESS_ERR")
+    program.open("-r", FAULTS).wait_for(r"ERR .* trainer(?s:.*)REM_ACCESS_ERR")
     assert terminal.text() == held
     # What is opened from a paused view is live.
     terminal.keys("Enter")

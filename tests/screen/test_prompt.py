@@ -69,7 +69,7 @@ def test_help_is_a_page_that_scrolls_sideways(screen):
 
 
 def test_the_keys_page_fits_and_follows_the_bindings(screen):
-    screen.resize(80, 70)
+    screen.resize(80, 85)
     enter(screen, ":bind F2 qp state=ERR")
     screen.keys("?")
     text = screen.wait_for(r"^ F2 +qp state=ERR(?s:.*)Row marks").string

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from screen.program import enter
+from screen.program import FAULTS, enter
 
 QP_ROW = r"^[!+* -][> ]rxe0/1 +(\d+) "
 
@@ -46,7 +46,7 @@ def test_every_view_opens_to_a_detail(program, still, size, env):
     terminal = program.open("-r", still, size=size, **env)
     terminal.wait_for("q quit")
     for key, title, table in [
-        ("1", "Overview", "dev"), ("2", "Procs", "proc"), ("4", "CQ", "cq"), ("5", "MR", "mr"),
+        ("2", "Procs", "proc"), ("4", "CQ", "cq"), ("5", "MR", "mr"),
         ("6", "PD", "pd"), ("7", "CM", "cm_id"), ("8", "SRQ", "srq"), ("9", "Counters", "counter"),
         ("D", "Devices", "dev"), ("P", "Ports", "port"), ("A", "GIDs", "gid"), ("C", "Ctx", "ctx"),
     ]:
@@ -55,6 +55,13 @@ def test_every_view_opens_to_a_detail(program, still, size, env):
         terminal.keys("Enter")
         opened = terminal.wait_for(rf"{title} [›>] {table}\b(?s:.*)^ +host +lab ").string
         assert (listed + opened).isascii() == bool(env)
+
+
+def test_the_overview_opens_its_findings_and_its_devices(screen):
+    screen.keys("1", "Enter")
+    screen.wait_for("Overview › Doctor")
+    screen.keys("Escape", "n", "n", "n", "n", "Enter")
+    screen.wait_for(r"Overview › dev rxe0(?s:.*)^ +host +lab ")
 
 
 def test_the_table_and_header_agree_with_the_command(screen, qps):
@@ -136,9 +143,9 @@ def test_counting(screen):
     screen.wait_for(r"2 groups\n.*\n.*RTS +10\n.*ERR +3$")
 
 
-def test_the_demo_is_labelled_and_plays_under_the_selection(program):
-    terminal = program.open("--demo")
-    terminal.wait_for(r"DEMO REPLAY(?s:.*)writer")
+def test_a_replay_plays_under_the_selection(program):
+    terminal = program.open("-r", FAULTS)
+    terminal.wait_for(r"REPLAY(?s:.*)writer")
     enter(terminal, ":sort -lqpn")
     enter(terminal, "/lqpn=24")
     terminal.keys("Home", "Escape")

@@ -24,7 +24,7 @@ def test_a_narrow_header_keeps_the_mode(screen):
 
 @pytest.mark.parametrize("keys, sign", [
     (["n"], "LQPN"), (["n", "Enter"], "qp 26"), (["Tab"], "── log"), (["?"], "keys"),
-    ([":", "s", "Tab"], "^:s"), (["p"], "PAUSED"), (["c"], r"\[x\] link"), (["1"], "port 1"),
+    ([":", "s", "Tab"], "^:s"), (["p"], "PAUSED"), (["c"], r"\[x\] link"), (["1"], "doctor"),
 ], ids=["table", "detail", "log", "keys", "prompt", "paused", "columns", "overview"])
 def test_any_size(screen, keys, sign):
     screen.keys(*keys)

@@ -3,7 +3,9 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -116,6 +118,23 @@ void scene_device(struct scene *scene, uint32_t device, const char *name)
 			  { RDMA_NLDEV_ATTR_NODE_GUID, 0x0002c90300000000 + device }));
 }
 
+void scene_qp(struct scene *scene, uint64_t lqpn, uint64_t state, uint64_t thread)
+{
+	scene_entry(scene, 1, SOURCE_QP, lqpn,
+		    SPECS({ RDMA_NLDEV_ATTR_PORT_INDEX, 1 }, { RES(LQPN), lqpn }, { RES(TYPE), 2 },
+			  { RES(STATE), state }, { RES(PID), thread }));
+}
+
+void scene_log(struct scene *scene, const char *text)
+{
+	struct text record = {};
+
+	text_printf(&record, "3,%" PRIu64 ",%" PRId64 ",-;%s\n", ++scene->records,
+		    (scene->now + MILLISECOND) / MICROSECOND, text);
+	scene_kmsg(scene, record.bytes);
+	text_free(&record);
+}
+
 void scene_kmsg(struct scene *scene, const char *record)
 {
 	add_frame(scene, about(FRAME_KMSG, NO_DEVICE, SOURCE_LOG),
@@ -179,10 +198,35 @@ struct scene scene_usual(void)
 	return scene;
 }
 
+struct scene scene_from(const char *path)
+{
+	struct block_header header;
+	struct scene scene = {};
+	struct capture capture;
+	struct text block = {};
+	struct error error;
+	struct frame frame;
+
+	cr_assert_eq(capture_open(&capture, path, &error), STATUS_OK);
+	while (capture_next(&capture, &header, &block) == BLOCK_READ)
+		text_add_bytes(&scene.frames, text_string(&block), block.length);
+	for (struct bytes rest = bytes_of(&scene.frames);
+	     frame_next(&rest, &frame) == FRAME_READ;) {
+		scene.now = MAX(scene.now, frame.header.time);
+		if (frame.header.type == FRAME_HELLO)
+			scene.clock_origin =
+				(nanoseconds)attr_number_or(frame.payload, ATTR_CLOCK_ORIGIN, 0);
+	}
+	capture_close(&capture);
+	text_free(&block);
+	return scene;
+}
+
 const char *scene_save(struct scene *scene)
 {
 	const char *path = scratch_path("scene");
-	struct block_header header = { .kind = BLOCK_DELTA, .wall = scene->now };
+	struct block_header header = { .kind = BLOCK_DELTA,
+				       .wall = scene->clock_origin + scene->now };
 	struct error error;
 	int fd;
 
@@ -236,13 +280,17 @@ static void collect_detail(void *context, const struct detail *detail)
 	struct text title = {};
 
 	text_add_row_title(&title, detail->row);
+	if (row_is_gone(detail->row))
+		text_printf(&title, ": %zu events, %zu lines", detail->history.count,
+			    detail->log.count);
 	collect_message(context, title.bytes);
 	text_free(&title);
 }
 
 static void collect_log_line(void *context, const struct row *line)
 {
-	collect_message(context, row_message(line)->text ?: "(lost)");
+	collect_message(context,
+			row_message(line) ? row_message(line)->text ?: "(lost)" : "(event)");
 }
 
 enum status console_open(struct console *console, const char *capture)

@@ -26,6 +26,8 @@ struct spec {
 struct scene {
 	struct text frames;
 	nanoseconds now;
+	nanoseconds clock_origin;
+	uint64_t records;
 };
 
 void specs_put(struct text *attrs, const struct spec *specs);
@@ -36,9 +38,15 @@ void scene_entry(struct scene *scene, uint32_t device, enum source source, uint6
 void scene_gone(struct scene *scene, uint32_t device, enum source source, uint64_t key);
 void scene_report(struct scene *scene, uint32_t device, enum source source, enum sweep_phase phase);
 void scene_device(struct scene *scene, uint32_t device, const char *name);
+/* An RC QP on the first device. */
+void scene_qp(struct scene *scene, uint64_t lqpn, uint64_t state, uint64_t thread);
+/* An error, logged now. */
+void scene_log(struct scene *scene, const char *text);
 void scene_kmsg(struct scene *scene, const char *record);
 /* Two devices with a few objects of each sort, every table whole. */
 struct scene scene_usual(void);
+/* A real recording, to be edited by adding frames. */
+struct scene scene_from(const char *capture);
 /* Frees the scene and returns the path of its capture. */
 const char *scene_save(struct scene *scene);
 const char *usual_capture(void);

@@ -102,8 +102,8 @@ static enum status open_listing_link(struct screen *screen, const char *command,
 {
 	const size_t name_length = strcspn(command, " ");
 	struct arena arena = {};
-	struct view *view = table_view_create(
-		&screen->context, table_find(arena_slice(&arena, command, name_length)));
+	struct view *view = view_create(&screen->context,
+					table_find(arena_slice(&arena, command, name_length)));
 	const enum status status = view_set_filter(view, command + name_length + 1, false, error);
 
 	arena_free(&arena);
@@ -117,7 +117,6 @@ static enum status open_selection(struct screen *screen, bool own_fields, struct
 	struct view *members = view_is(view, "table") ? table_view_open_group(view) : NULL;
 	struct target target = view->ops->selected(view);
 	struct error sites;
-	row_list named = {};
 
 	if (members) {
 		screen_push(screen, members);
@@ -136,11 +135,10 @@ static enum status open_selection(struct screen *screen, bool own_fields, struct
 		return open_listing_link(screen, target.command, error);
 	if (!target.row)
 		return STATUS_OK;
-	if (view == screen->log && !own_fields)
-		log_row_objects(target.row, &named);
+	/* On a page, a log line is a link to the line itself. */
+	own_fields |= view_is(view, "detail");
 	screen_push(screen, detail_view_create(&screen->context,
-					       named.count == 1 ? named.items[0] : target.row));
-	row_list_free(&named);
+					       own_fields ? target.row : row_subject(target.row)));
 	return STATUS_OK;
 }
 
@@ -192,7 +190,10 @@ static enum status toggle(struct screen *screen, const char *what, struct error 
 		view = view->table && view->table->usual_filter ? view : screen->log;
 		return view_set_filter(view, view->filter, !view->all, error);
 	}
-	if (name_equals(what, "zoom")) {
+	if (name_equals(what, "play")) {
+		screen_run_line(screen, session_summarize(screen->session).replay_paused ? "play" :
+											   "pause");
+	} else if (name_equals(what, "zoom")) {
 		screen->zoomed = !screen->zoomed;
 	} else if (name_equals(what, "hex")) {
 		screen->context.hex_ids = !screen->context.hex_ids;
@@ -244,6 +245,20 @@ static void move_cursor(struct view *view, const char *name)
 	}
 }
 
+static enum status revisit(struct screen *screen, struct error *error)
+{
+	struct view *view = screen_focused_view(screen);
+	struct arena arena = {};
+	const char *time = row_shown(view->ops->selected(view).row, "time", &arena);
+
+	if (time)
+		screen_run_line(screen, arena_printf(&arena, "seek %s", time));
+	arena_free(&arena);
+	return time ? STATUS_OK :
+		      fail(error, STATUS_USAGE,
+			   "select an event in the Timeline, or a log line, first");
+}
+
 static void show_keys(struct screen *screen)
 {
 	struct document keys = {};
@@ -274,6 +289,8 @@ static enum status act(void *context, enum action action, struct words words, st
 				     screen_open_prompt(screen, PROMPT_SEARCH, NULL, "", error);
 	case ACTION_MUTE:
 		return screen_mute(screen, error);
+	case ACTION_REVISIT:
+		return revisit(screen, error);
 	case ACTION_TOGGLE:
 		return toggle(screen, argument, error);
 	case ACTION_PROMPT:

@@ -89,6 +89,23 @@ static bool describe_debugging(const struct listing *modules, size_t room, struc
 	return count > 0;
 }
 
+static void add_replay_state(struct text *mode, const struct session_summary *summary)
+{
+	const nanoseconds length = summary->replay_end - summary->replay_start;
+
+	if (summary->replay_ended) {
+		text_add(mode, " end");
+		return;
+	}
+	if (length > 0)
+		text_printf(mode, " %.0f%%",
+			    100 * (double)(summary->replay_time - summary->replay_start) /
+				    (double)length);
+	if (summary->replay_speed != 1)
+		text_printf(mode, " x%.4g", summary->replay_speed);
+	text_add(mode, summary->replay_paused ? " paused" : "");
+}
+
 static void draw_mode(struct pen *pen, const struct session_summary *summary, bool paused)
 {
 	struct text mode = {};
@@ -97,7 +114,7 @@ static void draw_mode(struct pen *pen, const struct session_summary *summary, bo
 		text_add(&mode, summary->demo ? "DEMO REPLAY " : "REPLAY ");
 		text_add_clock(&mode, summary->replay_time);
 		text_truncate(&mode, mode.length - strlen(".000"));
-		text_add(&mode, summary->replay_ended ? " end" : "");
+		add_replay_state(&mode, summary);
 	} else if (paused) {
 		text_add(&mode, "PAUSED");
 	} else {

@@ -20,7 +20,7 @@ static const nanoseconds slow_command = 300 * MILLISECOND;
 static const struct {
 	const char *command;
 	const char *label;
-	const char *only_in; /* a kind of view */
+	const char *only_in; /* a kind of view, or "replay" */
 } hints[] = {
 	{ "toggle debug", "toggle", NULL },
 	{ "toggle function", "function", NULL },
@@ -33,6 +33,8 @@ static const struct {
 	{ "open", "open", "table" },
 	{ "open", "open", "detail" },
 	{ "open", "open", "log" },
+	{ "toggle play", "play", "replay" },
+	{ "seek error", "next error", "replay" },
 	{ "mute", "mute", NULL },
 	{ "debug presets", "presets", NULL },
 	{ "back", "back", NULL },
@@ -45,6 +47,7 @@ static const struct {
 	{ "cursor bottom", "follow", "log" },
 	{ "pane", "pane", NULL },
 	{ "prompt", "command", NULL },
+	{ "view event", "timeline", NULL },
 	{ "columns", "columns", NULL },
 	{ "toggle pause", "pause", NULL },
 	{ "save", "save", "table" },
@@ -85,8 +88,12 @@ static void draw_hints(struct screen *screen, struct area area)
 {
 	const bool can_go_back = screen->trail.count > 1 && !screen->log_focused;
 	const char *kind = screen_focused_view(screen)->ops->kind;
+	const struct session_summary summary = session_summarize(screen->session);
+	const char *mode = summary.replay_end > summary.replay_start ? "replay" : "";
 	/* Help and quit are the last two, and are never crowded out. */
-	const size_t reserved = strlen(" ? help  q quit ");
+	const size_t reserved = strlen("  help   quit ") +
+				strlen(screen_key_for(screen, "keys") ?: "") +
+				strlen(screen_key_for(screen, "quit") ?: "");
 	struct pen pen = { .y = area.top };
 
 	array_each(hint, hints) {
@@ -95,7 +102,8 @@ static void draw_hints(struct screen *screen, struct area area)
 		const size_t left = pen.x;
 
 		if (!key || (!can_go_back && strcmp(hint->command, "back") == 0) ||
-		    (hint->only_in && strcmp(hint->only_in, kind) != 0) ||
+		    (hint->only_in && strcmp(hint->only_in, kind) != 0 &&
+		     strcmp(hint->only_in, mode) != 0) ||
 		    pen.x + strlen(key) + strlen(hint->label) + 3 + (essential ? 0 : reserved) >
 			    area.width)
 			continue;

@@ -111,6 +111,12 @@ void log_index_update(struct log_index *index, const struct session *session, ui
 {
 	const struct log_span span = session_log_span(session);
 
+	if (index->base != span.base) {
+		row_release(index->failure);
+		index->failure = NULL;
+		index->lost = 0;
+		index->base = span.base;
+	}
 	drop_overwritten(index, span.first);
 	if (index->scanned < span.first)
 		index->scanned = span.first;

@@ -57,8 +57,7 @@ struct view *screen_show_tab(struct screen *screen, const struct table *table)
 			(*tab)->paused = false;
 	}
 	if (!found) {
-		found = table == &overview_tab ? overview_view_create(&screen->context) :
-						 table_view_create(&screen->context, table);
+		found = view_create(&screen->context, table);
 		vector_push(&screen->tabs, found);
 	}
 	while (screen_pop(screen))

@@ -4,18 +4,21 @@
 #include <string.h>
 
 #include "screen/header.h"
+#include "text/findings_text.h"
 
 enum {
 	LABEL_WIDTH = 12,
 	BAR_CELLS = 20,
 	NEARLY_FULL_PERCENT = 80,
 	MOST_COUNTERS = 6,
+	MOST_FINDINGS = 3,
 };
 
 struct overview {
 	struct live_listing devices;
 	struct live_listing ports;
 	struct live_listing errors;
+	struct live_listing findings;
 };
 
 const struct table overview_tab = { .name = "overview", .title = "Overview" };
@@ -27,12 +30,14 @@ struct overview *overview_create(void)
 	live_listing_set_text(&overview->devices, "dev", "fields qp,max_qp");
 	live_listing_set_text(&overview->ports, "port", "fields state,rate,mtu,tx-packets");
 	live_listing_set_text(&overview->errors, "counter", "error=yes value>0");
+	live_listing_set_text(&overview->findings, "doctor", "");
 	return overview;
 }
 
 uint32_t overview_needs(const struct overview *overview)
 {
-	return overview->devices.needs | overview->ports.needs | overview->errors.needs;
+	return overview->devices.needs | overview->ports.needs | overview->errors.needs |
+	       overview->findings.needs;
 }
 
 void overview_free(struct overview *overview)
@@ -42,6 +47,7 @@ void overview_free(struct overview *overview)
 	live_listing_free(&overview->devices);
 	live_listing_free(&overview->ports);
 	live_listing_free(&overview->errors);
+	live_listing_free(&overview->findings);
 	free(overview);
 }
 
@@ -148,6 +154,28 @@ static void add_port(const struct overview *overview, struct document *document,
 	add_errors(overview, document, port);
 }
 
+static void add_findings(const struct listing *findings, struct document *document)
+{
+	struct text summary = {};
+	size_t shown = 0;
+
+	text_add_findings_summary(&summary, findings);
+	document_add_line(document)->command = "doctor ";
+	document_add_span(document, STYLE_STRONG, LABEL_WIDTH, "doctor");
+	document_add_span(document, STYLE_PLAIN, 0, text_finish(&summary, &document->arena));
+	vector_each(finding, &findings->rows) {
+		if (strcmp(row_text(*finding, "severity", &document->arena), "info") != 0 &&
+		    shown++ < MOST_FINDINGS)
+			document_add_finding(document, *finding,
+					     (struct findings_layout){ .is_brief = shown > 1 });
+	}
+	if (shown <= MOST_FINDINGS)
+		return;
+	add_command_line(document, "", "doctor ");
+	document_add_span(document, STYLE_PLAIN, 0,
+			  arena_printf(&document->arena, "and %zu more", shown - MOST_FINDINGS));
+}
+
 void overview_describe(struct overview *overview, struct session *session,
 		       struct document *document)
 {
@@ -160,6 +188,9 @@ void overview_describe(struct overview *overview, struct session *session,
 	live_listing_update(&overview->devices, session);
 	live_listing_update(&overview->ports, session);
 	live_listing_update(&overview->errors, session);
+	live_listing_update(&overview->findings, session);
+	if (overview->devices.listing.rows.count)
+		add_findings(&overview->findings.listing, document);
 	vector_each(device, &overview->devices.listing.rows) {
 		if (document->lines.count)
 			document_add_line(document);

@@ -1,9 +1,11 @@
-/* A scrolling document: an object's live detail, the overview, or a command's output. */
+/* A scrolling document: an object's live detail, the overview, findings, or a command's output. */
 #include <sys/param.h>
 
+#include "screen/live_listing.h"
 #include "screen/overview.h"
 #include "screen/view.h"
 #include "text/detail_text.h"
+#include "text/findings_text.h"
 #include "text/json.h"
 
 enum {
@@ -22,6 +24,7 @@ struct page_view {
 
 	struct detail detail; /* its row is NULL for any other page */
 	struct overview *overview;
+	struct live_listing findings; /* its query has no table for any other page */
 	size_t width;
 	bool hex_ids;
 	nanoseconds rest_until;
@@ -47,18 +50,26 @@ static void rebuild(struct page_view *page, size_t width)
 					     NULL;
 	const bool same_form = width == page->width && page->hex_ids == page->view.context->hex_ids;
 
-	if ((!old.row && !page->overview) ||
+	if ((!old.row && !page->overview && !page->findings.query.table) ||
 	    (same_form && (page->view.paused || start < page->rest_until)))
 		return;
 	page->hex_ids = page->view.context->hex_ids;
 	document_clear(&page->document);
 	if (page->overview) {
 		overview_describe(page->overview, page->view.context->session, &page->document);
+	} else if (!old.row) {
+		live_listing_update(&page->findings, page->view.context->session);
+		document_add_findings(&page->document, &page->findings.listing,
+				      (struct findings_layout){});
 	} else {
-		detail_make(&page->detail, old.row);
+		detail_make(&page->detail, row_find_again(old.row) ?: old.row);
 		document_add_detail(&page->document, &page->detail, page->view.context->hex_ids);
 	}
 	document_wrap(&page->document, width);
+	/* Several lines may lead to one row, so the cursor stays if it can. */
+	if (is_link(page, page->cursor) &&
+	    page->document.lines.items[page->cursor].target == followed)
+		followed = NULL;
 	for (size_t index = 0; followed && index < page->document.lines.count; index++) {
 		if (page->document.lines.items[index].target == followed)
 			page->cursor = index;
@@ -188,6 +199,14 @@ static enum status save(struct view *view, FILE *stream, bool json, struct error
 	struct text text = {};
 
 	build_once(page_of(view));
+	if (json && page->findings.query.table) {
+		struct listing findings;
+
+		session_list(view->context->session, &page->findings.query, COLUMNS_ALL, &findings);
+		json_print_listing(stream, &findings);
+		listing_free(&findings);
+		return STATUS_OK;
+	}
 	if (json && !page->detail.row)
 		return fail(error, STATUS_USAGE, "this page has no JSON form; save it as text");
 	if (json)
@@ -225,7 +244,7 @@ static uint32_t needs(const struct view *view)
 
 	if (((const struct page_view *)view)->overview)
 		return overview_needs(((const struct page_view *)view)->overview);
-	return row ? detail_needs(row) : 0;
+	return row ? detail_needs(row) : ((const struct page_view *)view)->findings.needs;
 }
 
 static void refresh(struct view *view)
@@ -241,6 +260,7 @@ static void free_view(struct view *view)
 	document_free(&page->document);
 	detail_free(&page->detail);
 	overview_free(page->overview);
+	live_listing_free(&page->findings);
 	free(page->title);
 }
 
@@ -257,6 +277,19 @@ static const struct view_ops page_ops = {
 	.click = click,
 	.save = save,
 };
+
+/* Findings are paragraphs, which have no columns to choose or count by. */
+static void set_query(struct view *view, struct query *query)
+{
+	struct page_view *page = page_of(view);
+
+	query->counted = false;
+	query->columns.count = 0;
+	document_clear(&page->document);
+	live_listing_set(&page->findings, query);
+	page->width = 0;
+	page->rest_until = 0;
+}
 
 static struct page_view *create(const struct view_context *context)
 {
@@ -282,6 +315,20 @@ struct view *overview_view_create(const struct view_context *context)
 	page->view.table = &overview_tab;
 	page->title = string_copy(overview_tab.title);
 	page->overview = overview_create();
+	return &page->view;
+}
+
+struct view *findings_view_create(const struct view_context *context, const struct table *table)
+{
+	static struct view_ops findings_ops;
+	struct page_view *page = create(context);
+
+	findings_ops = page_ops;
+	findings_ops.set_query = set_query;
+	page->view.ops = &findings_ops;
+	page->view.table = table;
+	page->title = string_copy(table->title);
+	live_listing_set_text(&page->findings, table->name, "");
 	return &page->view;
 }
 

@@ -2,6 +2,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include <rdmascope/detail.h>
+
 #include "screen/cells.h"
 #include "screen/group.h"
 #include "screen/live_listing.h"
@@ -69,10 +71,26 @@ static void rewind_unless_chosen(struct table_view *table)
 static void relist(struct table_view *table)
 {
 	const struct listing *listing = &table->live.listing;
+	const bool follows =
+		table->view.table->grows_at_end && !table->live.query.sort.count &&
+		!table->live.query.counted &&
+		(!table->chosen || (table->live.listed && table->index + 1 >= listing->rows.count));
 	size_t index = table->index;
+	struct row *again;
 
 	if (!live_listing_update(&table->live, table->view.context->session))
 		return;
+	again = table->chosen ? row_find_again(table->chosen) : NULL;
+	if (again) {
+		row_release(table->chosen);
+		table->chosen = row_hold(again);
+	}
+	if (follows) {
+		row_release(table->chosen);
+		table->chosen = NULL;
+		select_index(table, SIZE_MAX);
+		return;
+	}
 	for (size_t row = 0; row < listing->rows.count && !listing->grouped; row++) {
 		if (listing->rows.items[row] == table->selected)
 			index = row;

@@ -4,10 +4,19 @@
 #include <sys/param.h>
 
 #include "screen/live_listing.h"
+#include "screen/overview.h"
 
 enum {
 	WHEEL_STEP = 3
 };
+
+struct view *view_create(const struct view_context *context, const struct table *table)
+{
+	if (table == &overview_tab)
+		return overview_view_create(context);
+	return table == table_find("doctor") ? findings_view_create(context, table) :
+					       table_view_create(context, table);
+}
 
 enum status view_set_filter(struct view *view, const char *filter, bool all, struct error *error)
 {

@@ -88,6 +88,9 @@ enum status columns_view_toggle(struct view *view, struct error *error);
 enum status columns_view_sort(struct view *view, struct error *error);
 struct view *detail_view_create(const struct view_context *context, struct row *row);
 struct view *overview_view_create(const struct view_context *context);
+struct view *findings_view_create(const struct view_context *context, const struct table *table);
+/* The kind of view that suits the table. */
+struct view *view_create(const struct view_context *context, const struct table *table);
 /* Takes over the document. */
 struct view *page_view_create(const struct view_context *context, const char *title,
 			      struct document *document);

@@ -11,6 +11,7 @@ enum {
 	BYTES_PER_DUMP_LINE = 16,
 	MOST_RELATED_SHOWN = 8,
 	MOST_LOG_LINES_SHOWN = 20,
+	MOST_EVENTS_SHOWN = 20,
 };
 
 static void add_section(struct document *document, const char *title)
@@ -132,6 +133,8 @@ static const char *gist_of(struct document *document, const struct row *row)
 		if (value.kind && strcmp(*name, row_table(row)->other_id ?: "") != 0)
 			text_add_item(&gist, " ", format(document, field, value, false));
 	}
+	if (row_is_gone(row))
+		text_add_item(&gist, " ", "(gone)");
 	return text_finish(&gist, &document->arena);
 }
 
@@ -183,6 +186,41 @@ static void add_log(struct document *document, const struct detail *detail)
 		document_add_text(document, STYLE_DIM, 0, "(earlier routine lines are left out)");
 }
 
+void document_add_event(struct document *document, const struct row *event, bool with_object)
+{
+	static const char *const naming[] = { "ifname", "object", "owner" };
+	struct arena *arena = &document->arena;
+	struct text words = {};
+
+	document_add_line(document);
+	document_add_span(document, STYLE_DIM, 0,
+			  arena_printf(arena, "%s%s ", with_object ? "" : "  ",
+				       row_shown(event, "clock", arena)));
+	document_add_span(document, STYLE_NAME, sizeof("destroyed"),
+			  row_shown(event, "kind", arena));
+	array_each(name, naming) {
+		const char *value = with_object ? row_shown(event, *name, arena) : NULL;
+
+		if (value)
+			text_printf(&words, "%s  ", value);
+	}
+	text_add(&words, row_shown(event, "text", arena) ?: "");
+	document_add_span(document, row_has_failed(event) ? STYLE_ERROR : STYLE_PLAIN, 0,
+			  text_finish(&words, arena));
+}
+
+static void add_history(struct document *document, const row_list *events)
+{
+	const size_t skipped =
+		events->count > MOST_EVENTS_SHOWN ? events->count - MOST_EVENTS_SHOWN : 0;
+
+	add_section(document, "History");
+	if (skipped)
+		document_add_text(document, STYLE_DIM, 2, "(earlier events are in the timeline)");
+	for (size_t index = skipped; index < events->count; index++)
+		document_add_event(document, events->items[index], false);
+}
+
 /* Why it failed is what the reader came for, so it must not be a page away. */
 static void add_cause(struct document *document, const struct detail *detail)
 {
@@ -212,9 +250,12 @@ void document_add_detail(struct document *document, const struct detail *detail,
 		document_add_span(document, STYLE_STRONG, 0, title_of(document, row));
 	}
 	if (row_is_gone(row))
-		document_add_span(document, STYLE_WARNING, 0,
-				  "  GONE: these are its last known fields");
-	if (!message && row_has_failed(row))
+		document_add_span(
+			document, STYLE_WARNING, 0,
+			row_was_rewound(row) ?
+				"  ABSENT at this time of the replay: these fields are of another" :
+				"  GONE: these are its last known fields");
+	if (!message && (row_has_failed(row) || row_is_gone(row)))
 		add_cause(document, detail);
 	add_fields(document, row, hex_ids);
 	add_driver_fields(document, row);
@@ -224,6 +265,8 @@ void document_add_detail(struct document *document, const struct detail *detail,
 		add_section(document, "Related");
 	vector_each(relation, &detail->related)
 		add_relation(document, relation);
+	if (detail->history.count)
+		add_history(document, &detail->history);
 	if (detail->has_log)
 		add_log(document, detail);
 	add_raw_context(document, row);

@@ -225,6 +225,7 @@ void json_print_detail(FILE *stream, const struct detail *detail)
 {
 	json_object *object = make_row(detail->row);
 	json_object *related = json_object_new_array();
+	json_object *history = json_object_new_array();
 	json_object *log = detail->has_log ? json_object_new_array() : NULL;
 
 	vector_each(relation, &detail->related) {
@@ -238,6 +239,9 @@ void json_print_detail(FILE *stream, const struct detail *detail)
 	}
 	vector_each(line, &detail->log)
 		json_object_array_add(log, make_row(*line));
+	vector_each(event, &detail->history)
+		json_object_array_add(history, make_row(*event));
+	put(object, "history", history);
 	put(object, "raw", make_raw_context(detail->row));
 	put(object, "related", related);
 	put(object, "log", log);

@@ -1,7 +1,11 @@
 #include "text/printer.h"
 
+#include <sys/ioctl.h>
+#include <unistd.h>
+
 #include "text/columns.h"
 #include "text/detail_text.h"
+#include "text/findings_text.h"
 #include "text/json.h"
 #include "text/log_text.h"
 
@@ -29,10 +33,22 @@ static void print_warning(void *json, const char *text)
 	print_error(text);
 }
 
+static void add_findings(const struct listing *findings)
+{
+	struct winsize terminal;
+
+	document_add_findings(&document, findings,
+			      (struct findings_layout){ .with_commands = true });
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &terminal) == 0)
+		document_wrap(&document, terminal.ws_col);
+}
+
 static void print_listing(void *json, const struct listing *listing)
 {
 	if (json)
 		json_print_listing(stdout, listing);
+	else if (listing->table == table_find("doctor") && listing->has_usual_columns)
+		add_findings(listing);
 	else
 		text_add_listing(&output, listing);
 	flush_output(stdout);
@@ -54,6 +70,8 @@ static void print_log_line(void *json, const struct row *line)
 	/* A saved log may be from many hosts; a live one's is no news. */
 	if (json)
 		json_print_log_line(stdout, line);
+	else if (!message)
+		document_add_event(&document, line, true);
 	else
 		document_add_log_message(
 			&document, message,

@@ -239,6 +239,10 @@ static int fill_cq_raw(struct sk_buff *msg, struct ib_cq *cq)
 	return answer_raw(msg, &cq->res);
 }
 
+static unsigned int max_qp;
+module_param(max_qp, uint, 0644);
+MODULE_PARM_DESC(max_qp, "The limit that a device reports once it is taken over; 0 for its own");
+
 static bool is_attached(const struct ib_device *device)
 {
 	return device->ops.fill_res_mr_entry == fill_mr;
@@ -255,6 +259,8 @@ static int attach(const char *name, const struct kernel_param *parameter)
 		return -ENODEV;
 	if (!is_attached(device))
 		__module_get(THIS_MODULE);
+	if (max_qp)
+		device->attrs.max_qp = max_qp;
 	device->ops.fill_res_mr_entry = fill_mr;
 	device->ops.fill_res_qp_entry = fill_qp;
 	device->ops.fill_res_cq_entry = fill_cq;

@@ -142,6 +142,8 @@ void run_hold(const struct options *opts)
 	if (!opts->thread) {
 		create(&holder);
 		report(&holder);
+		for (struct pace pace = pace_start(opts->leak); opts->leak; pace_wait(&pace))
+			mr_create(&holder.dev, holder.buffer, opts->size);
 	} else if (strcmp(opts->thread, "stay") == 0) {
 		check(pthread_create(&thread, NULL, create_and_stay, &holder), "start a thread");
 	} else if (strcmp(opts->thread, "exit") == 0) {

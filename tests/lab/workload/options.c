@@ -29,10 +29,12 @@ static const struct setting {
 	{ "srq-qps", "N", AT(srq_qps), MANY, "hold: more connected QPs, on the first SRQ" },
 	{ "reset-qps", "N", AT(reset_qps), MANY, "hold: QPs left in RESET, which have no port" },
 	{ "ud-qps", "N", AT(ud_qps), MANY, "hold: UD QPs in RTS" },
-	{ "listen", "PORT", AT(listen), UINT16_MAX, "hold: listen on the device's address" },
+	{ "listen", "PORT", AT(listen), UINT16_MAX,
+	  "hold: listen on the device's address; fault hung: connect to it" },
 	{ "listen-any", "PORT", AT(listen_any), UINT16_MAX, "hold: listen on 0.0.0.0" },
 	{ "thread", "stay|exit", AT(thread), 0, "hold: create from a thread that stays or exits" },
 	{ "keep", "PERCENT", AT(keep), 100, "churn: the share that is never replaced (50)" },
+	{ "leak", "N", AT(leak), MANY, "hold: register so many more MRs each second" },
 	{ "rate", "N", AT(rate), MANY, "churn, traffic: rounds a second, 0 for no limit (50)" },
 };
 
@@ -51,7 +53,7 @@ void usage_error(const char *format, ...)
 static _Noreturn void help(void)
 {
 	puts("usage: workload hold|churn|traffic [OPTION...]\n"
-	     "       workload fault rkey|retry|rnr|mask [OPTION...]\n"
+	     "       workload fault rkey|retry|rnr|mask|gap|hung [OPTION...]\n"
 	     "Prints one JSON line when its objects exist, then runs until killed.\n");
 	for (size_t i = 0; i < ARRAY_SIZE(settings); i++)
 		printf("  --%-10s %-9s  %s\n", settings[i].name, settings[i].argument,

@@ -29,6 +29,7 @@ struct options {
 	unsigned int listen;
 	unsigned int listen_any;
 	unsigned int keep;
+	unsigned int leak;
 	unsigned int rate;
 };
 

@@ -1,0 +1,86 @@
+#include "command/commands.h"
+#include "command/query.h"
+#include "model/diff.h"
+
+static const source_set compared =
+	OBJECT_SOURCES | SOURCE_BIT(SOURCE_PORT) | SOURCE_BIT(SOURCE_GID);
+
+struct side {
+	struct session_options options;
+	struct session *session;
+};
+
+static enum status open_at_end(const struct call *call, const char *path, struct side *side)
+{
+	enum status status;
+
+	side->options = (struct session_options){ .interval = call->session->options->interval };
+	vector_push(&side->options.replays, path);
+	status = session_open(&side->session, &side->options, call->error);
+	if (status)
+		return status;
+	replay_approach(&side->session->replay, replay_end(&side->session->replay));
+	replay_advance(&side->session->replay, NEVER, NEVER);
+	return STATUS_OK;
+}
+
+static bool tell_caveats(const struct call *call, const struct side *side)
+{
+	const char *path = side->options.replays.items[0];
+	struct caveats caveats;
+	bool whole = true;
+
+	session_caveats(side->session, compared, NULL, &caveats);
+	vector_each(caveat, &caveats.all) {
+		call->frontend->warning(
+			call->frontend->context,
+			caveat->about_everything ?
+				caveat->text :
+				arena_printf(&caveats.arena, "%s: %s", path, caveat->text));
+		whole &= caveat->kind == CAVEAT_NOTICE;
+	}
+	caveats_free(&caveats);
+	return whole;
+}
+
+static enum status compare(const struct call *call, const struct query *query,
+			   const struct side sides[2])
+{
+	struct listing listing;
+	struct text notes = {};
+	row_list rows = {};
+	bool whole;
+
+	diff_models(&sides[0].session->model, &sides[1].session->model, &rows, &notes);
+	listing_make(&listing, query, call->frontend->columns, &rows);
+	call->frontend->listing(call->frontend->context, &listing);
+	listing_free(&listing);
+	for (char *rest = notes.bytes, *line; (line = strsep(&rest, "\n")) && *line;)
+		call->frontend->warning(call->frontend->context, line);
+	text_free(&notes);
+	whole = tell_caveats(call, &sides[0]);
+	whole &= tell_caveats(call, &sides[1]);
+	return query_check_effort(query, call->error) ?:
+		       whole			      ? STATUS_OK :
+			       fail(call->error, STATUS_UNAVAILABLE, "%s", "");
+}
+
+enum status run_diff(const struct call *call)
+{
+	struct side sides[2] = {};
+	struct error ignored;
+	struct query query;
+	enum status status =
+		query_parse(&query, &diff_table, words_after(call->arguments, 2), call->error);
+
+	array_each(side, sides)
+		status = status ?: open_at_end(call, call->arguments.items[side - sides], side);
+	status = status ?: compare(call, &query, sides);
+	array_each(side, sides) {
+		if (side->session)
+			session_close(side->session, &ignored);
+		vector_free(&side->options.replays);
+	}
+	query_free(&query);
+	return status;
+}

@@ -1,0 +1,136 @@
+#include "command/commands.h"
+#include "command/filter.h"
+#include "command/query.h"
+#include "doctor/doctor.h"
+
+/* How long a look may go on while something is growing. */
+static const nanoseconds longest_look = 15 * SECOND;
+static const source_set cheap_to_repeat = SOURCE_BIT(SOURCE_PORT) | SOURCE_BIT(SOURCE_COUNTER) |
+					  SOURCE_BIT(SOURCE_USAGE) | SOURCE_BIT(SOURCE_LOG);
+
+/* The objects are dumped again only if the devices' own counts of them have moved. */
+static enum status look_again(const struct call *call)
+{
+	struct session *session = call->session;
+	const uint64_t counts = session->model.versions[SOURCE_USAGE];
+	const enum status status =
+		session_sleep(session, session->options->interval, call->error) ?:
+			session_refresh(session, cheap_to_repeat, NULL, call->error);
+
+	return status ?:
+			session_refresh(session,
+					SOURCE_BIT(SOURCE_PROCESS) |
+						(counts == session->model.versions[SOURCE_USAGE] ?
+							 0 :
+							 OBJECT_SOURCES),
+					NULL, call->error);
+}
+
+static enum status introduce_process(const struct call *call, const struct query *query)
+{
+	const enum status status = session_start(call->session, call->error);
+
+	if (query->pid)
+		session_inspect(call->session, query->pid);
+	return status;
+}
+
+enum status call_prepare_doctor(const struct call *call, const struct query *query)
+{
+	struct session *session = call->session;
+	const nanoseconds interval = session->options->interval;
+	enum status status = introduce_process(call, query) ?:
+				     session_refresh(session, query_needs(query, COLUMNS_ALL), NULL,
+						     call->error);
+	const nanoseconds deadline = clock_monotonic() + longest_look;
+	bool has_device = false;
+
+	vector_each(feed, &session->feeds)
+		has_device |= (*feed)->host->devices.count > 0;
+	if (status || !has_device)
+		return status;
+	do
+		status = look_again(call);
+	while (!status && clock_monotonic() < deadline &&
+	       doctor_suspects_growth(&session->model, 2 * interval));
+	return status;
+}
+
+/* A filter on what was found says nothing of a check that could not look. */
+static bool was_asked_for(const struct query *query, const struct row *finding)
+{
+	struct arena scratch = {};
+	bool asked = true;
+
+	vector_each(filter, &query->filters) {
+		const struct field *field = (*filter)->field;
+
+		if (field == &host_field || (field == &ifname_field && finding->scope->name) ||
+		    (strcmp(field->name, "check") == 0 && !finding_is_about_all_checks(finding)))
+			asked &= filter_matches(*filter, finding, &scratch);
+	}
+	arena_free(&scratch);
+	return asked;
+}
+
+bool doctor_was_blind(struct session *session, const struct query *query)
+{
+	row_list findings = {};
+	bool was_blind = false;
+
+	query_gather(query, &session->model, &findings);
+	vector_each(finding, &findings)
+		was_blind |= finding_is_blind(*finding) && was_asked_for(query, *finding);
+	row_list_free(&findings);
+	return was_blind;
+}
+
+static bool finds_error(struct session *session, const struct query *query)
+{
+	row_list findings = {};
+	bool found = false;
+
+	query_gather(query, &session->model, &findings);
+	vector_each(finding, &findings)
+		found |= finding_is_error(*finding) && query_matches(query, *finding);
+	row_list_free(&findings);
+	return found;
+}
+
+static enum status examine(const struct call *call, const struct query *query)
+{
+	enum status status = call_prepare_doctor(call, query);
+	struct listing listing;
+
+	if (status)
+		return status;
+	session_list(call->session, query, call->frontend->columns, &listing);
+	status = query_check_effort(query, call->error);
+	if (!status)
+		call->frontend->listing(call->frontend->context, &listing);
+	listing_free(&listing);
+	if (status)
+		return status;
+	if (finds_error(call->session, query))
+		return fail(call->error, STATUS_CHECK_FAILED, "%s", "");
+	if (doctor_was_blind(call->session, query))
+		return fail(call->error, STATUS_UNAVAILABLE,
+			    "some checks could not run; each says why, and what to do");
+	return STATUS_OK;
+}
+
+enum status run_doctor(const struct call *call)
+{
+	struct query query;
+	enum status status = query_parse(&query, &doctor_table, call->arguments, call->error);
+
+	if (!status && call->frontend->open_table)
+		status =
+			introduce_process(call, &query) ?:
+				session_refresh(call->session, query.pid ? PID_SOURCES : 0, NULL, call->error) ?:
+				call_list_table(call, &doctor_table, call->arguments);
+	else if (!status)
+		status = examine(call, &query);
+	query_free(&query);
+	return status;
+}

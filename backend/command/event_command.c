@@ -1,0 +1,60 @@
+/* `event`: a table like any other, except that it needs a past and can be followed. */
+#include "command/commands.h"
+#include "command/query.h"
+#include "model/tables.h"
+
+static void hand_over(const struct call *call, const struct query *query, row_list *events)
+{
+	struct listing listing;
+
+	listing_make(&listing, query, call->frontend->columns, events);
+	vector_each(event, &listing.rows)
+		call->frontend->log_line(call->frontend->context, *event);
+	listing_free(&listing);
+}
+
+static enum status follow(const struct call *call, const struct query *query)
+{
+	struct session *session = call->session;
+	enum status status = session_keep_watching(session, event_table.needs, call->error);
+	struct lookout lookout;
+	row_list events = {};
+
+	if (status)
+		return status;
+	call_report_caveats(call, event_table.needs, query);
+	query_gather(query, &session->model, &events);
+	hand_over(call, query, &events);
+	lookout_start(&lookout, query, &session->model);
+	/* Being interrupted is how following ends. */
+	while (session_has_more_to_come(session) && session_is_worth_waiting_on(session) &&
+	       session_wait_once(session, NEVER, call->error) == STATUS_OK) {
+		lookout_gather(&lookout, &events);
+		hand_over(call, query, &events);
+	}
+	lookout_free(&lookout);
+	return query_check_effort(query, call->error) ?:
+		       session_is_whole(session, event_table.needs, query) ?
+		       STATUS_OK :
+		       fail(call->error, STATUS_UNAVAILABLE, "some events could not be seen");
+}
+
+enum status run_event(const struct call *call)
+{
+	struct words words = call->arguments;
+	const bool follows = words.count && name_equals(words.items[words.count - 1], "follow");
+	struct query query;
+	enum status status;
+
+	words.count -= follows;
+	if (!follows || call->frontend->open_table)
+		return call_list_table(call, &event_table, words);
+	status = query_parse(&query, &event_table, words, call->error);
+	if (!status && (query_has_clauses(&query) || query.limit != SIZE_MAX))
+		status = fail(
+			call->error, STATUS_USAGE,
+			"'follow' never ends, so it cannot go with sort, fields, limit or count");
+	status = status ?: follow(call, &query);
+	query_free(&query);
+	return status;
+}

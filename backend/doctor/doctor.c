@@ -1,0 +1,221 @@
+#include "doctor/doctor.h"
+
+#include <inttypes.h>
+
+#include <rdmascope/command.h>
+
+#include "doctor/exam.h"
+#include "model/joins.h"
+
+#define BIT(name) SOURCE_BIT(SOURCE_##name)
+
+static const struct check {
+	const char *name;
+	check_function *run;
+	source_set needs;
+	const char *when_passed; /* NULL for a mere note */
+	bool of_a_process;
+} checks[] = {
+	{ "port-down", check_ports, BIT(PORT), "Every port is ACTIVE." },
+	{ "port-flapping", check_flapping, BIT(PORT),
+	  "No port is known to have gone down twice in the last five minutes." },
+	{ "gsi-error", check_gsi, BIT(PORT) | BIT(QP), "No ACTIVE port has its GSI QP in ERR." },
+	{ "qp-error", check_failed_qps, BIT(QP), "No QP is in ERR." },
+	{ "cm-on-failed-qp", check_connected_cm_ids, BIT(QP) | BIT(CM_ID),
+	  "No connected cm_id has a QP in ERR." },
+	{ "qp-destroyed", check_destroyed_qps, BIT(QP),
+	  "No QP was seen to be destroyed after an error in the last five minutes." },
+	{ "no-listener", check_listeners, BIT(LOG),
+	  "The log has no such rejection; those of programs are logged only under 'debug on "
+	  "rdma_cm'." },
+	{ "error-counters", check_counters, BIT(COUNTER),
+	  "No error counter rose while it was watched." },
+	{ "no-routable-gid", check_gids, BIT(PORT) | BIT(GID),
+	  "Every ACTIVE RoCE port has a GID that is not link-local." },
+	{ "object-growth", check_growth, OBJECT_SOURCES | BIT(PROCESS),
+	  "No owner's objects kept growing while they were watched." },
+	{ "device-limits", check_device_limits, BIT(USAGE) | BIT(LIMITS),
+	  "Every device is under 80% of its limits." },
+	{ "memlock", check_memlock, BIT(CTX) | BIT(PROCESS),
+	  "No process has pinned 80% of a memlock limit that binds it." },
+	{ "device-nodes", check_nodes, BIT(SURROUNDINGS), "It has every node in /dev/infiniband.",
+	  true },
+	{ "netns-mode", check_netns, BIT(SURROUNDINGS) | BIT(SYSTEM),
+	  "It is in rdmascope's network namespace.", true },
+	{ "gid-index", check_gid_index, BIT(SURROUNDINGS) | BIT(PORT) | BIT(GID),
+	  "Neither NCCL_IB_GID_INDEX nor UCX_IB_GID_INDEX names a bad entry.", true },
+	{ "devx", check_devx, 0 },
+};
+
+/* Returns false, having said so, if nothing can be checked. */
+static bool has_devices(struct exam *exam)
+{
+	exam->check = "devices";
+	exam_require(exam, BIT(DEV));
+	if (!exam->reported && !exam->host->devices.count)
+		exam_skip(exam, NULL, true, "there is no RDMA device",
+			  "Load the adapter's driver.");
+	return exam->host->devices.count > 0;
+}
+
+/* A thread's id will do as well as its process's. */
+static bool finds_process(struct exam *exam)
+{
+	const struct scope *own = &exam->host->own;
+
+	row_pid(&(struct row){ .thread = scope_row(own, SOURCE_THREAD, exam->pid) }, &exam->pid);
+	if (own->stores[SOURCE_SURROUNDINGS].result != PHASE_COMPLETE ||
+	    scope_row(own, SOURCE_SURROUNDINGS, exam->pid))
+		return true;
+	exam->check = "process";
+	exam_skip(
+		exam, NULL, true, exam_printf(exam, "process %" PRIu64 " was not found", exam->pid),
+		"Give its pid in rdmascope's namespace. A capture has only the processes that own "
+		"RDMA objects or that 'doctor PID' has examined.");
+	return false;
+}
+
+static void examine(struct exam *exam)
+{
+	bool has_process;
+
+	exam->check = "data";
+	if (exam->host->trouble)
+		exam_skip(exam, NULL, true, exam->host->trouble,
+			  "Findings are of what was received.");
+	exam->reported = 0;
+	if (!has_devices(exam))
+		return;
+	has_process = exam->pid && finds_process(exam);
+	array_each(check, checks) {
+		if (check->of_a_process && !has_process)
+			continue;
+		exam->check = check->name;
+		exam->reported = 0;
+		exam_require(exam, check->needs);
+		check->run(exam);
+		if (!exam->reported && check->when_passed && !exam->host->trouble)
+			exam_pass(exam, check->when_passed);
+		arena_reset(&exam->arena);
+	}
+}
+
+static void gather_findings(struct model *model, const struct query *query, row_list *rows)
+{
+	vector_each(host, &model->hosts) {
+		struct exam exam = { .host = *host, .pid = query->pid, .findings = rows };
+
+		examine(&exam);
+		arena_free(&exam.arena);
+	}
+}
+
+bool finding_is_error(const struct row *finding)
+{
+	return attr_number_or(row_attrs(finding), FINDING_SEVERITY, SEVERITY_INFO) ==
+	       SEVERITY_ERROR;
+}
+
+bool finding_is_blind(const struct row *finding)
+{
+	return attr_number_or(row_attrs(finding), FINDING_IS_BLIND, false);
+}
+
+bool finding_is_about_all_checks(const struct row *finding)
+{
+	array_each(check, checks) {
+		if (strcmp(check->name, attr_string(row_attrs(finding), FINDING_CHECK) ?: "") == 0)
+			return false;
+	}
+	return true;
+}
+
+static struct value get_of_subject(const struct field *field, const struct row *row,
+				   struct arena *scratch)
+{
+	return row_value(row->partner, field->name, scratch);
+}
+
+static struct value get_object(const struct field *field, const struct row *row,
+			       struct arena *scratch)
+{
+	struct text title = {};
+
+	if (!row->partner || row_message(row->partner))
+		return (struct value){};
+	text_add_row_title(&title, row->partner);
+	return text_value(text_finish(&title, scratch));
+}
+
+static void add_term(struct text *command, const struct row *row, const char *name,
+		     struct arena *scratch)
+{
+	const char *value = row_shown(row, name, scratch);
+
+	if (value)
+		text_add_word(command, arena_printf(scratch, "%s=%s", name, value));
+}
+
+static const char *id_of(const struct row *row, struct arena *scratch)
+{
+	const char *id = row && row->table->id ? row_shown(row, row->table->id, scratch) : NULL;
+
+	return id || !row || !row->table->other_id ?
+		       id :
+		       row_value(row, row->table->other_id, scratch).text;
+}
+
+static struct value get_command(const struct field *field, const struct row *row,
+				struct arena *scratch)
+{
+	const struct row *subject = row->partner;
+	const char *id = id_of(subject, scratch);
+	struct text command = {};
+
+	if (subject && row_message(subject) && subject->message->seq != UNKNOWN) {
+		text_add(&command, "log");
+		add_term(&command, subject, "seq", scratch);
+	} else if (id) {
+		text_printf(&command, "show %s", subject->table->name);
+		text_add_word(&command, id);
+		if (subject->table != &dev_table && subject->table != &port_table)
+			add_term(&command, subject,
+				 row_value(subject, "port", scratch).kind ? "link" : "dev",
+				 scratch);
+		text_add(&command, subject->gone ? " gone" : "");
+	} else {
+		return (struct value){};
+	}
+	if (row->scope->host->model->hosts.count > 1)
+		add_term(&command, subject, "host", scratch);
+	return text_value(text_finish(&command, scratch));
+}
+
+const struct table doctor_table = {
+	.name = "doctor",
+	.title = "Doctor",
+	.help = "What is wrong, with evidence and a remedy; 'all' adds the checks that passed",
+	.needs = DOCTOR_SOURCES,
+	.gather = gather_findings,
+	.takes_pid = true,
+	.order = "severity,result,host",
+	.columns = "severity,check,object,evidence,remedy",
+	.usual_filter = "result!=passed",
+	.fields = FIELDS(
+		&host_field,
+		FIELD("severity", "error, warning or info", .type = FIELD_ENUM,
+		      .attr = FINDING_SEVERITY, .names = "severity"),
+		FIELD("check", "The check's name", .type = FIELD_NAME, .attr = FINDING_CHECK),
+		FIELD("result", "found, skipped if the check could not run, or passed",
+		      .type = FIELD_ENUM, .attr = FINDING_RESULT, .names = "check_result"),
+		FIELD("evidence", "What was seen", .type = FIELD_TEXT, .attr = FINDING_EVIDENCE),
+		FIELD("remedy", "What to do about it", .type = FIELD_TEXT, .attr = FINDING_REMEDY),
+		&ifname_field,
+		FIELD("object", "What it is about", .type = FIELD_TEXT, .get = get_object),
+		FIELD("lqpn", "That object's QP", .type = FIELD_ID, .get = get_of_subject),
+		FIELD("pid", "That object's process", .get = get_of_subject),
+		FIELD("owner", "That object's process or [module]", .type = FIELD_NAME,
+		      .get = get_of_subject),
+		FIELD("command", "The command that opens the object", .type = FIELD_TEXT,
+		      .get = get_command)),
+};

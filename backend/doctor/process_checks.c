@@ -1,0 +1,212 @@
+/* Whether one process is placed so that it can use RDMA. */
+#include <inttypes.h>
+
+#include "doctor/exam.h"
+#include "model/owners.h"
+
+static struct bytes surroundings_of(const struct exam *exam)
+{
+	return row_attrs(scope_row(&exam->host->own, SOURCE_SURROUNDINGS, exam->pid));
+}
+
+/* NULL for a process that owns nothing. */
+static struct row *owner_row(const struct exam *exam)
+{
+	owners_count(exam->host);
+	return map_get(&exam->host->owners, exam->pid);
+}
+
+static const char *process_name(struct exam *exam)
+{
+	return exam_printf(exam, "%s (pid %" PRIu64 ")",
+			   attr_string(surroundings_of(exam), ENTRY_PROCESS_NAME) ?: "?",
+			   exam->pid);
+}
+
+static bool could_read(struct exam *exam, uint16_t errno_attr, const char *what)
+{
+	const uint64_t problem = attr_number_or(surroundings_of(exam), errno_attr, 0);
+
+	if (problem)
+		exam_skip(exam, owner_row(exam), true,
+			  exam_printf(exam, "cannot read the %s of %s: %s", what,
+				      process_name(exam), strerror((int)(problem & INT32_MAX))),
+			  "Run as root, or as that process's user.");
+	return !problem && surroundings_of(exam).length;
+}
+
+/* Giving a container only some of the devices is usual. */
+void check_nodes(struct exam *exam)
+{
+	struct finding finding = {
+		SEVERITY_INFO, owner_row(exam), NULL,
+		"Pass the nodes into its container (docker --device /dev/infiniband, or the RDMA "
+		"device plugin). On the host, udev makes them."
+	};
+	bool lacks_verbs = false;
+	bool has_verbs = false;
+	struct text missing = {};
+
+	if (!could_read(exam, ENTRY_NODES_ERRNO, "/dev/infiniband"))
+		return;
+	attr_each(attr, surroundings_of(exam)) {
+		const char *node = bytes_as_string(attr.value) ?: "";
+
+		has_verbs |= attr.type == ENTRY_NODE_PRESENT && starts_with(node, "uverbs");
+		if (attr.type != ENTRY_NODE_MISSING)
+			continue;
+		text_add_item(&missing, ", ", node);
+		lacks_verbs |= starts_with(node, "uverbs");
+		finding.severity =
+			starts_with(node, "uverbs") ? finding.severity : SEVERITY_WARNING;
+	}
+	if (!has_verbs)
+		finding.severity = SEVERITY_ERROR;
+	if (!has_verbs && !lacks_verbs) {
+		finding.evidence =
+			"The kernel offers no uverbs device, so no process can open one.";
+		finding.remedy = "Load it: modprobe ib_uverbs.";
+	} else if (missing.length) {
+		finding.evidence =
+			exam_printf(exam, "In the mount namespace of %s, /dev/infiniband lacks %s.",
+				    process_name(exam), missing.bytes);
+	}
+	if (finding.evidence)
+		exam_report(exam, finding);
+	text_free(&missing);
+}
+
+static bool has_context_on(const struct exam *exam, const struct scope *device)
+{
+	map_each(slot, &device->stores[SOURCE_CTX].rows) {
+		if (exam_concerns(exam, slot->value))
+			return true;
+	}
+	return false;
+}
+
+static bool has_any_context(const struct exam *exam)
+{
+	vector_each(device, &exam->host->devices) {
+		if (has_context_on(exam, *device))
+			return true;
+	}
+	return false;
+}
+
+void check_netns(struct exam *exam)
+{
+	const struct bytes system = row_attrs(scope_row(&exam->host->own, SOURCE_SYSTEM, 0));
+	uint64_t is_elsewhere;
+	uint64_t is_shared;
+
+	if (exam->reported)
+		return;
+	if (!attr_number(surroundings_of(exam), ENTRY_OTHER_NETNS, &is_elsewhere) ||
+	    !attr_number(system, RDMA_NLDEV_SYS_ATTR_NETNS_MODE, &is_shared)) {
+		exam_skip(exam, owner_row(exam), true,
+			  exam_printf(exam,
+				      "cannot tell the netns mode, or the network namespace of %s",
+				      process_name(exam)),
+			  "Run as root, or as that process's user.");
+		return;
+	}
+	if (!is_elsewhere)
+		return;
+	exam_report(
+		exam,
+		(struct finding){
+			is_shared ? SEVERITY_INFO : SEVERITY_WARNING, owner_row(exam),
+			exam_printf(exam,
+				    "%s is in another network namespace, and the netns mode is %s.",
+				    process_name(exam),
+				    is_shared ? "shared: it sees every device, but can use only "
+						"the RoCE GIDs of "
+						"its own netdevs" :
+						"exclusive: it sees none of the devices that are "
+						"listed here"),
+			exam_printf(exam,
+				    "%s Then look from inside: nsenter -t %" PRIu64
+				    " -n rdmascope doctor.",
+				    is_shared ? "For RoCE, give it a netdev on the adapter, such "
+						"as a macvlan." :
+						"Unless it has a device of its own, move one there "
+						"with 'rdma dev "
+						"set DEV netns NAME'.",
+				    exam->pid) });
+}
+
+struct verdicts {
+	size_t ports;
+	size_t empty;
+
+	struct row *first_bad;
+	struct text words;
+};
+
+static void judge_port(struct exam *exam, struct row *port, uint64_t index,
+		       struct verdicts *verdicts)
+{
+	struct row *gid = index <= UINT32_MAX ?
+				  scope_row(port->scope, SOURCE_GID, port->key << 32 | index) :
+				  NULL;
+
+	verdicts->ports++;
+	if (gid && !exam_number(exam, gid, "link-local"))
+		return;
+	verdicts->empty += !gid;
+
+	verdicts->first_bad = verdicts->first_bad ?: gid ?: port;
+	text_add_item(&verdicts->words, ", ",
+		      gid ? exam_printf(exam, "link-local (%s)", exam_field(exam, gid, "address")) :
+			    "empty");
+	text_printf(&verdicts->words, " on %s", exam_field(exam, port, "link"));
+}
+
+/* Until it has opened a device, any might be the one. On InfiniBand, link-local is the rule. */
+static void examine_index(struct exam *exam, const char *variable, uint64_t index)
+{
+	const bool has_opened = has_any_context(exam);
+	struct verdicts verdicts = {};
+
+	vector_each(device, &exam->host->devices) {
+		const row_list ports = exam_rows(exam, &(*device)->stores[SOURCE_PORT].rows);
+
+		if ((has_opened && !has_context_on(exam, *device)) ||
+		    (*device)->stores[SOURCE_GID].result != PHASE_COMPLETE)
+			continue;
+		vector_each(port, &ports) {
+			if (port_is_active(*port) && port_is_roce(*port))
+				judge_port(exam, *port, index, &verdicts);
+		}
+	}
+	if (verdicts.first_bad)
+		exam_report(
+			exam,
+			(struct finding){
+				verdicts.empty == verdicts.ports ? SEVERITY_ERROR :
+								   SEVERITY_WARNING,
+				verdicts.first_bad,
+				exam_printf(exam, "%s was started with %s, and that entry is %s.",
+					    process_name(exam), variable, verdicts.words.bytes),
+				"Take a RoCE v2 entry from 'gid link-local=no'. Indexes shift as "
+				"addresses come "
+				"and go, so leaving the variable unset is safer." });
+	text_free(&verdicts.words);
+}
+
+/* Any value but a number, such as -1 or auto, leaves the choice to the library. */
+void check_gid_index(struct exam *exam)
+{
+	if (!could_read(exam, ENTRY_ENVIRONMENT_ERRNO, "environment"))
+		return;
+	attr_each(attr, surroundings_of(exam)) {
+		const char *variable =
+			attr.type == ENTRY_VARIABLE ? bytes_as_string(attr.value) : NULL;
+		const char *equals = variable ? strchr(variable, '=') : NULL;
+		uint64_t index;
+
+		if (equals && parse_number(equals + 1, &index))
+			examine_index(exam, variable, index);
+	}
+}

@@ -1,0 +1,20 @@
+/* How a row's tracked fields differ from one look to another. */
+#pragma once
+
+#include "model/model.h"
+
+enum {
+	MOST_TRACKED_FIELDS = 12
+};
+
+/* A row's tracked fields as text, since the row itself changes in place. */
+struct portrait {
+	size_t count;
+	const struct field *fields[MOST_TRACKED_FIELDS];
+	const char *values[MOST_TRACKED_FIELDS]; /* NULL where absent */
+};
+
+struct portrait portrait_take(const struct row *row, struct arena *arena);
+/* Adds "state RTS -> ERR, ...". Returns the place of the first field that differs, or `count`. */
+size_t portrait_compare(const struct portrait *before, const struct portrait *after,
+			struct text *words);

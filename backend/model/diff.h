@@ -1,0 +1,10 @@
+/* How the last states of two captures differ. */
+#pragma once
+
+#include "model/tables.h"
+
+extern const struct table diff_table;
+
+/* Adds rows of diff_table, which outlive both models. What limits the comparison goes in `notes`.
+ */
+void diff_models(struct model *before, struct model *after, row_list *rows, struct text *notes);

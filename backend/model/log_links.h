@@ -1,0 +1,13 @@
+/* Which objects, living or destroyed, a log line names. */
+#pragma once
+
+#include <rdmascope/detail.h>
+
+#include "model/model.h"
+
+/* NULL if the line names none, or may name several. No reference is added. */
+struct row *log_row_only_object(const struct row *line);
+/* Adds the newest lines that name the object, oldest first. */
+void log_lines_about(const struct row *object, row_list *lines);
+/* The first line of its text, after the names of the codes in it. */
+void text_add_message_gist(struct text *text, const struct log_message *message);

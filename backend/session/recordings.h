@@ -1,0 +1,41 @@
+/* A session's recordings: when each one ends, and what it waits for. */
+#pragma once
+
+#include "session/lookout.h"
+#include "session/recorder.h"
+
+struct session;
+
+struct recording_plan {
+	const char *path;
+	nanoseconds duration; /* these three are 0 for none */
+	nanoseconds window;
+	nanoseconds aftermath; /* recorded after the trigger has matched */
+	struct query trigger; /* without a table, there is none */
+	bool lasts_the_session; /* so that its failure is the session's */
+	bool is_awaited; /* a command will take its outcome; else that becomes a notice */
+};
+
+struct recording {
+	struct recording_plan plan;
+	struct recorder *recorder;
+	struct lookout lookout;
+	uint64_t looked_at_version;
+	nanoseconds rest_until;
+	nanoseconds ends;
+	struct text cause; /* what has matched */
+	bool told_of_problem;
+};
+
+/* Takes over the trigger, whatever it returns. */
+enum status recording_start(struct session *session, struct recording_plan *plan,
+			    struct recording **started, struct error *error);
+bool recording_is_over(const struct session *session, const struct recording *recording);
+/* Frees it. The words say what was saved, or what went wrong. */
+enum status recording_finish(struct session *session, struct recording *recording,
+			     struct error *words);
+void recordings_take_frame(struct session *session, const struct host *host,
+			   const struct frame *frame);
+/* By the session's clock. */
+nanoseconds recordings_deadline(const struct session *session);
+void recordings_tend(struct session *session);

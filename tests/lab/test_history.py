@@ -1,0 +1,83 @@
+"""The timeline, and objects that outlive their destruction."""
+
+import json
+
+from lab import program
+from lab.devices import second_device, spare_device
+from lab.polling import eventually
+from lab.switches import some_flags_set
+
+
+def following(guest, *options):
+    job = guest.background(["rdmascope", "-j", *options, "event", "follow"])
+    # It has read everything once by the time that it passes a line on.
+    guest.run(f"echo 'rxe0: qp#9999 make_send_cqe: non-flush error status = 12 ({job.pid})'"
+              " >/dev/kmsg")
+    job.wait_for(f"({job.pid})")
+    return job
+
+
+def await_event(job, **fields):
+    def first():
+        job.poll()
+        events = [json.loads(line) for line in job.stdout.split("\n")[:-1]]
+        return next((event for event in events if fields.items() <= event.items()), None)
+
+    return eventually(first)
+
+
+def test_an_address_is_an_event(guest):
+    # Emulation makes Soft-RoCE's 1,024 GIDs so dear that the schedule would take a minute.
+    with guest.background(["rdmascope", "-j", "-f", "-"]) as job:
+        job.write("event limit 0\n")
+        job.wait_for("[]")
+        guest.run("ip address add 198.51.100.1/24 dev lab0")
+        try:
+            job.write("wait event table=gid kind=created to=198.51.100.1 timeout 30\n")
+            job.close_stdin()
+            assert job.wait().status == 0
+        finally:
+            guest.run("ip address del 198.51.100.1/24 dev lab0")
+
+
+def test_devices_ports_and_switches_have_events(guest):
+    with following(guest, "-i", "200ms") as job:
+        with spare_device(guest):
+            await_event(job, kind="created", table="dev", ifname="rxe2")
+            # Another run takes long enough for this one to have read the new port.
+            program.run(guest, "wait", "counter", "dev=rxe2")
+            guest.run("ip link set spare carrier off")
+            fall = await_event(job, kind="state", object="port rxe2/1", to="DOWN", error=True)
+            assert fall["from"] == "ACTIVE" and fall["after"] < fall["time"]
+            await_event(job, kind="counter", name="link_downed", ifname="rxe2")
+            await_event(job, kind="destroyed", table="dev", ifname="rxe2")
+        with some_flags_set(guest):
+            await_event(job, kind="debug", object="rdma_cm", to="8/8")
+    assert job.stdout.count('"table":"dev"') == 2
+
+
+def test_the_monitor_tells_of_a_device_that_no_sweep_saw(guest):
+    with following(guest, "-i", "1h") as job:
+        with second_device(guest):
+            pass
+        if guest.version >= (6, 12):
+            for kind in ("created", "destroyed"):
+                await_event(job, kind=kind, table="dev", ifname="rxe1")
+        else:
+            assert job.poll() is None and '"table":"dev"' not in job.stdout
+
+
+def test_an_error_line_fetches_its_qp_between_sweeps(guest):
+    with following(guest, "-i", "1h") as job, guest.background("workload hold --name new") as held:
+        named, other = held.json()["qps"]
+        guest.run(f"echo 'rxe0: qp#{named} make_send_cqe: non-flush error status = 12' >/dev/kmsg")
+        await_event(job, kind="created", lqpn=named, owner="new")
+        assert f'"lqpn":{other},' not in job.stdout
+
+
+def test_churn_invents_no_death(guest):
+    with guest.background("workload churn --qps 600 --mrs 1500 --rate 0") as churn:
+        kept = churn.json(timeout=180)
+        *_, qps, mrs = program.answers(guest, *["qp limit 0; mr limit 0"] * 5, "qp gone", "mr gone")
+    assert qps and not {row["lqpn"] for row in qps} & set(kept["qps"])
+    assert mrs and not {int(row["rkey"], 16) for row in mrs} & set(kept["rkeys"])
