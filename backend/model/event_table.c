@@ -112,21 +112,21 @@ static struct value get_object(const struct field *field, const struct row *row,
 
 static void add_life(struct text *text, const struct row *row, struct arena *scratch)
 {
-	static const char *const telling[] = { "mrlen", "peer" };
+
 	const struct event *event = event_of(row);
 	const char *state = event->from ?: event->to;
 	const char *type = row_shown(row->partner, "type", scratch);
+	const char *length = row_shown(row->partner, "mrlen", scratch);
+	const char *peer = row_shown(row->partner, "peer", scratch);
 
 	if (type)
 		text_add(text, type);
 	if (state)
 		text_add_item(text, " ", state);
-	array_each(name, telling) {
-		const char *value = row_shown(row->partner, *name, scratch);
-
-		if (value)
-			text_add_item(text, " ", value);
-	}
+	if (length)
+		text_printf(text, "length %s", length);
+	if (peer)
+		text_add_item(text, " to ", peer);
 	if (event->text)
 		text_add_item(text, "; ", event->text);
 }
@@ -160,7 +160,7 @@ const struct table event_table = {
 	.help = "What happened while rdmascope watched, and the log's errors, in time order",
 	.needs = HISTORY_SOURCES,
 	.gather = gather_events,
-	.order = "epoch",
+	.order = "epoch,id",
 	.grows_at_end = true,
 	.columns = "clock,kind,ifname,object,pid,owner,text",
 	.screen_columns = "clock,kind,ifname,object,owner,text",

@@ -11,7 +11,7 @@ SIZE = (104, 30)
 # The name, the keys that lead on from the picture before, and what must then be on screen.
 PICTURES = (
     ("qp", ["Down"], r"^ >rxe0/1 +17 (?s:.*)REM_ACCESS_ERR"),
-    ("timeline", ["t", "PPage"], r"\[Timeline\](?s:.*)destroyed"),
+    ("timeline", ["t", "Home"], r"\[Timeline\].*\n.*\n!>"),
     ("doctor", ["d"], r"\[Doctor\](?s:.*)qp-error"),
     ("overview", ["1"], r"\[1 Overview\](?s:.*)port 1"),
     ("procs", ["2"], r"\[2 Procs\](?s:.*)storage"),

@@ -118,7 +118,7 @@ def test_the_mouse(screen):
         (LEFT, r"24 +25 +RC", r"^ >rxe0/1 +24 "), (LEFT, r"24 +25 +RC", "QP › qp 24"),
         (LEFT, "QP ›", "LQPN"), (LEFT, "1 Overview", r"\[1 Overview\]"),
         (LEFT, "port 1", "Overview › port rxe0/1"), (LEFT, "Esc back", r"\[1 Overview\]"),
-        (LEFT, "qp#26", "^>.*qp#26"), (LEFT, "qp#26", "› qp 26 on rxe0"),
+        (LEFT, " E rxe .*qp#26", "^>.*qp#26"), (LEFT, " E rxe .*qp#26", "› qp 26 on rxe0"),
     ]:
         mouse(screen, button, target)
         screen.wait_for(expected)

@@ -175,8 +175,9 @@ static void move(struct view *view, enum move how)
 
 static struct target selected(struct view *view)
 {
-	const struct page_view *page = page_of(view);
+	struct page_view *page = page_of(view);
 
+	build_once(page);
 	if (!is_link(page, page->cursor))
 		return (struct target){};
 	return (struct target){ page->document.lines.items[page->cursor].target,
