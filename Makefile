@@ -67,5 +67,6 @@ build/rdmascope: $(call objects,release,$(PROGRAM_SOURCES))
 clean:
 	rm -rf build
 
+include .dist/dist.mk
 include tests/tests.mk
 -include $(shell find build -name '*.d' 2>/dev/null)

@@ -56,7 +56,7 @@ test-lab: all build/lab/workload
 
 C_FILES := $(shell find backend include ui tests -name '*.[ch]')
 TIDY_SOURCES := $(SOURCES) $(UNIT_SOURCES) $(WORKLOAD_SOURCES)
-scripts = $(shell grep -rlIE '^#!.*$(1)' .ci backend ui tests docs)
+scripts = $(shell grep -rlIE '^#!.*$(1)' .ci .dist backend ui tests docs)
 STRICT := -O2 -Werror -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wold-style-definition -Wformat=2 -Wwrite-strings -Wcast-qual -Wundef -Wvla -Wlogical-op \
 	-Wduplicated-cond -Wimplicit-fallthrough -Wredundant-decls -Wno-unused-parameter
@@ -80,7 +80,7 @@ lint:
 
 lint-checks: $(call objects,strict,$(SOURCES)) $(patsubst %.c,build/tidy/%.passed,$(TIDY_SOURCES))
 	@clang-format --dry-run --Werror $(C_FILES)
-	shellcheck $(call scripts,[/ ](ba)?sh$$)
+	shellcheck .dist/completion.bash $(call scripts,[/ ](ba)?sh$$)
 	$(PYTHON) -m flake8 tests $(call scripts,python3$$)
 	$(PYTHON) -m mypy
 

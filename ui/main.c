@@ -2,6 +2,7 @@
 #include <locale.h>
 #include <unistd.h>
 
+#include <rdmascope/collector.h>
 #include <rdmascope/version.h>
 
 #include "options.h"
@@ -55,6 +56,29 @@ static enum status run_text(struct session *session, const struct options *optio
 		status = command_run_file(&interpreter, options->script ?: "-", error);
 	interpreter_free(&interpreter);
 	return status;
+}
+
+static bool was_signalled(void)
+{
+	return signal_caught() != 0;
+}
+
+/* From the tables alone: a shell's Tab must not wait for a host. */
+static void print_completions(const char *line)
+{
+	const struct frontend frontend = printer_frontend(false);
+	struct interpreter interpreter;
+	struct completion completion;
+
+	if (*line == '-') {
+		options_print_names(stdout, line);
+		return;
+	}
+	interpreter_init(&interpreter, NULL, &frontend);
+	complete(&interpreter, NULL, line, &completion);
+	vector_each(candidate, &completion.candidates)
+		printf("%.*s%s\n", (int)completion.start, line, *candidate);
+	completion_free(&completion);
 }
 
 static bool wants_screen(const struct options *options)
@@ -115,12 +139,17 @@ int main(int argc, char **argv)
 	signals_catch();
 	status = options_parse(&options, argc, argv, &error);
 	report(status, &error);
+	options.session.is_interrupted = was_signalled;
 	if (options.ascii)
 		text_restrict_to_ascii();
 	if (!status && options.help)
 		options_print_usage(stdout);
 	else if (!status && options.version)
 		puts("rdmascope " RDMASCOPE_VERSION);
+	else if (!status && options.to_complete)
+		print_completions(options.to_complete);
+	else if (!status && options.is_collector)
+		collector_run_remotely(options.session.readonly);
 	else if (!status)
 		status = run(&options);
 	options_free(&options);

@@ -3,6 +3,8 @@
 #include <getopt.h>
 #include <string.h>
 
+#include <rdmascope/command.h>
+
 enum {
 	FIRST_LONG_ONLY = 256,
 	OPTION_SHELL = FIRST_LONG_ONLY,
@@ -16,6 +18,10 @@ enum {
 	OPTION_ASCII,
 	OPTION_NO_COLOR,
 	OPTION_NO_MOUSE,
+	OPTION_VIA,
+	OPTION_REMOTE_PATH,
+	OPTION_COLLECTOR,
+	OPTION_COMPLETE,
 };
 
 static const struct option_spec {
@@ -28,12 +34,15 @@ static const struct option_spec {
 	{ 'f', "file", "FILE", "run a script; - is standard input" },
 	{ OPTION_SHELL, "shell", NULL, "the command prompt, without the full screen" },
 	{ 'j', "json", NULL, "print JSON; may also come last" },
-	{ 'r', "replay", "FILE", "read a capture instead of this host" },
+	{ 'r', "replay", "FILE", "read a capture, or a folder of them; may be repeated" },
+	{ 'H', "host", "HOST", "look at that host, over ssh; may be repeated" },
+	{ OPTION_VIA, "via", "COMMAND", "reach it through this instead; {} stands for the host" },
+	{ OPTION_REMOTE_PATH, "remote-path", "PATH", "where rdmascope is on the far side" },
 	{ OPTION_DEMO, "demo", NULL, "replay a built-in recording" },
 	{ OPTION_RECORD, "record", "FILE", "also write all that is observed to a new capture" },
 	{ 'i', "interval", "TIME", "how often to refresh (default 1s)" },
 	{ OPTION_TIMEOUT, "timeout", "TIME",
-	  "how long a command waits for a stuck device (default 10s)" },
+	  "how long a command waits for a stuck device or host (default 10s)" },
 	{ OPTION_EXCLUDE, "exclude", "DEV", "leave this device alone; may be repeated" },
 	{ OPTION_READONLY, "readonly", NULL, "refuse to change debug switches" },
 	{ OPTION_FLOOD_LIMIT, "flood-limit", "N",
@@ -43,6 +52,8 @@ static const struct option_spec {
 	{ OPTION_ASCII, "ascii", NULL, "write only ASCII" },
 	{ OPTION_NO_COLOR, "no-color", NULL, "no colour, as with NO_COLOR" },
 	{ OPTION_NO_MOUSE, "no-mouse", NULL, "leave the mouse to the terminal" },
+	{ OPTION_COLLECTOR, "collector", NULL, "be the far side of -H or --via" },
+	{ OPTION_COMPLETE, "complete", "LINE", "list what may end the line, for a shell" },
 	{ 'h', "help", NULL, "show this help" },
 	{ 'V', "version", NULL, "show the version" },
 };
@@ -68,6 +79,14 @@ void options_print_usage(FILE *stream)
 	fputs("\n'rdmascope help' lists the commands. Exit status: 0 success, 1 a check failed,\n"
 	      "2 a wrong command or option, 3 the data is missing or incomplete.\n",
 	      stream);
+}
+
+void options_print_names(FILE *stream, const char *prefix)
+{
+	array_each(spec, specs) {
+		if (starts_with(spec->name, prefix + strspn(prefix, "-")))
+			fprintf(stream, "--%s \n", spec->name);
+	}
 }
 
 static enum status take_time(const char *name, nanoseconds *time, struct error *error)
@@ -115,6 +134,16 @@ static enum status take(struct options *options, const struct option_spec *spec,
 	case 'r':
 		vector_push(&session->replays, optarg);
 		break;
+	case 'H':
+		vector_push(&options->hosts, optarg);
+		break;
+	case OPTION_VIA:
+		vector_push(&options->transports, optarg);
+		break;
+	case OPTION_REMOTE_PATH:
+		return take_once(spec->name, &session->remote_path, error);
+	case OPTION_COMPLETE:
+		return take_once(spec->name, &options->to_complete, error);
 	case OPTION_EXCLUDE:
 		vector_push(&session->exclusions, optarg);
 		break;
@@ -124,12 +153,65 @@ static enum status take(struct options *options, const struct option_spec *spec,
 		options->ascii |= spec->key == OPTION_ASCII;
 		options->no_color |= spec->key == OPTION_NO_COLOR;
 		options->no_mouse |= spec->key == OPTION_NO_MOUSE;
+		options->is_collector |= spec->key == OPTION_COLLECTOR;
 		options->help |= spec->key == 'h';
 		options->version |= spec->key == 'V';
 		session->demo |= spec->key == OPTION_DEMO;
 		session->readonly |= spec->key == OPTION_READONLY;
 	}
 	return STATUS_OK;
+}
+
+/* ssh puts a name into ProxyCommand and the like, so no character of a shell's may be in it. */
+static enum status check_host(const char *host, struct error *error)
+{
+	static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				      "0123456789._-@:/%+=";
+
+	if (*host && *host != '-' && !strstr(host, "@-") && !host[strspn(host, allowed)])
+		return STATUS_OK;
+	return fail(error, STATUS_USAGE,
+		    "'%s' is no host name; write [USER@]HOST, once for each host, and put ssh's "
+		    "options in ~/.ssh/config or --via",
+		    host);
+}
+
+static enum status split_transport(struct options *options, const char *line, struct words *words,
+				   bool *has_placeholder, struct error *error)
+{
+	const enum status status = words_split(&line, &options->arena, words, error);
+
+	for (size_t index = 0; index < words->count; index++)
+		*has_placeholder |= strcmp(words->items[index], HOST_PLACEHOLDER) == 0;
+	if (!status && (*line || !words->count))
+		return fail(error, STATUS_USAGE,
+			    "--via takes one command, such as 'ssh node1 sudo'; no shell runs it");
+	return status;
+}
+
+static enum status gather_remotes(struct options *options, struct error *error)
+{
+	const size_t hosts = options->hosts.count;
+	enum status status = STATUS_OK;
+	bool has_placeholder = false;
+	struct words via = {};
+
+	vector_each(line, &options->transports) {
+		status = status ?: split_transport(options, *line, &via, &has_placeholder, error);
+		if (!hosts)
+			vector_push(&options->session.remotes, (struct remote){ .via = via });
+	}
+	vector_each(host, &options->hosts) {
+		status = status ?: check_host(*host, error);
+		vector_push(&options->session.remotes, (struct remote){ *host, via });
+	}
+	if (!status && has_placeholder && !hosts)
+		return fail(error, STATUS_USAGE, "{} in --via stands for a host; name one with -H");
+	if (!status && hosts && via.count &&
+	    (options->transports.count > 1 || (hosts > 1 && !has_placeholder)))
+		return fail(error, STATUS_USAGE,
+			    "with -H, give --via once, and put {} where each host's name goes");
+	return status;
 }
 
 static enum status check(const struct options *options, struct error *error)
@@ -142,6 +224,14 @@ static enum status check(const struct options *options, struct error *error)
 	if (session->demo && session->replays.count)
 		return fail(error, STATUS_USAGE,
 			    "--demo would mix its recording with yours; drop it or --replay");
+	if (replays && session->remotes.count)
+		return fail(error, STATUS_USAGE,
+			    "a replay and a live host do not mix; take a snapshot of the host, and "
+			    "open both");
+	if (session->remote_path &&
+	    (!session->remotes.count || !*session->remote_path || *session->remote_path == '-'))
+		return fail(error, STATUS_USAGE,
+			    "--remote-path takes a path, and goes with -H or --via");
 	if (replays && session->record)
 		return fail(error, STATUS_USAGE,
 			    "--record needs a live host; to copy a replay's last state, use "
@@ -218,11 +308,15 @@ enum status options_parse(struct options *options, int argc, char **argv, struct
 		options->json = true;
 		options->command.count--;
 	}
-	return check(options, error);
+	return gather_remotes(options, error) ?: check(options, error);
 }
 
 void options_free(struct options *options)
 {
+	vector_free(&options->hosts);
+	vector_free(&options->transports);
+	arena_free(&options->arena);
+	vector_free(&options->session.remotes);
 	vector_free(&options->session.replays);
 	vector_free(&options->session.exclusions);
 }

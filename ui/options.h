@@ -15,6 +15,11 @@ struct options {
 	bool ascii;
 	bool no_color;
 	bool no_mouse;
+	bool is_collector;
+	const char *to_complete;
+	string_list hosts;
+	string_list transports;
+	struct arena arena;
 	bool help;
 	bool version;
 	struct words command;
@@ -23,4 +28,6 @@ struct options {
 /* The options point into argv. Call options_free() whatever it returns. */
 enum status options_parse(struct options *options, int argc, char **argv, struct error *error);
 void options_free(struct options *options);
+/* One long option a line, of those that start that way. */
+void options_print_names(FILE *stream, const char *prefix);
 void options_print_usage(FILE *stream);

@@ -30,6 +30,10 @@ static const nanoseconds watchdog_period = SECOND;
 static const nanoseconds shortest_interval = 10 * MILLISECOND;
 static const nanoseconds farewell_patience = 2 * SECOND;
 
+/* A pulled cable closes nothing, so a remote console has to keep saying that it is there. */
+static nanoseconds lease = NEVER;
+static nanoseconds last_request;
+
 static void send_hello(void)
 {
 	struct text boot_id = {};
@@ -56,6 +60,8 @@ static void handle_setup(struct bytes attrs)
 			crew_exclude(bytes_as_string(attr.value));
 		else if (attr.type == ATTR_READONLY)
 			switches_forbid();
+		else if (attr.type == ATTR_LEASE)
+			lease = (nanoseconds)MIN(attr_number_or(attrs, ATTR_LEASE, NEVER), NEVER);
 		else if (attr.type == ATTR_FLOOD_LIMIT)
 			switches_set_flood_limit(attr_number_or(attrs, ATTR_FLOOD_LIMIT, 0));
 	}
@@ -115,6 +121,8 @@ static void handle_request(const struct frame *request)
 	case REQUEST_SETUP:
 		handle_setup(attrs);
 		break;
+	case REQUEST_ALIVE:
+		break;
 	case REQUEST_WATCH:
 		crew_watch((source_set)attr_number_or(attrs, ATTR_SOURCES, 0),
 			   MAX(shortest_interval,
@@ -158,6 +166,7 @@ static bool read_requests(struct text *input)
 
 	if (got <= 0)
 		return got < 0 && (errno == EAGAIN || errno == EINTR);
+	last_request = clock_monotonic();
 	text_commit(input, (size_t)got);
 	unread = bytes_of(input);
 	while ((result = frame_next(&unread, &request)) == FRAME_READ)
@@ -195,7 +204,8 @@ static bool serve(int signals, int wake)
 
 		poll(fds, ARRAY_SIZE(fds), milliseconds_until(MIN(next_watchdog, deadline)));
 		terminated = fds[SIGNALS].revents;
-		if ((fds[INPUT].revents && !read_requests(&input)) ||
+		if ((fds[INPUT].revents ? !read_requests(&input) :
+					  clock_monotonic() - last_request > lease) ||
 		    fds[OUTPUT].revents & (POLLERR | POLLHUP))
 			break;
 		if (fds[WAKE].revents)

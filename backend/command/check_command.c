@@ -43,7 +43,7 @@ void interpreter_mark_log(struct interpreter *interpreter)
 		return;
 	interpreter->log_mark.valid = !session_refresh(session, log_table.needs, NULL, &ignored) &&
 				      session_is_whole(session, log_table.needs, NULL);
-	interpreter->log_mark.first = session->model.log_end;
+	interpreter->log_mark.first = model_log_pin(&session->model);
 }
 
 static bool may_wait_longer(const struct check *check)
@@ -106,8 +106,9 @@ static bool past_is_partial(const struct model *model, bool of_events)
 
 static void tally_new_lines(const struct check *check, struct tally *tally)
 {
-	const struct model *model = &check->call->session->model;
+	struct model *model = &check->call->session->model;
 
+	model_log_pin(model);
 	tally->next = MAX(tally->next, model->log_base);
 
 	if (tally->next < model->log_first) {
@@ -150,7 +151,7 @@ static enum status judge_log(const struct check *check, const struct tally *tall
 	const struct call *call = check->call;
 	struct error why;
 
-	if (call_report_caveats(call, log_table.needs, NULL))
+	if (call_report_caveats(call, log_table.needs, &check->query))
 		return cannot_tell(check, "the log is incomplete");
 	if (!call->interpreter->log_mark.valid)
 		return cannot_tell(check, "the log could not be read when the script began");

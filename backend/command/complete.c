@@ -95,8 +95,11 @@ static void offer_values(struct completer *completer, const struct table *table,
 		vector_each(name, &names_get(field->names)->entries)
 			offer(completer, name->name, " ");
 	}
-	if (field->type != FIELD_ID && field->type != FIELD_NUMBER &&
-	    (field->type < FIELD_TEXT || field->type > FIELD_LINK))
+	for (size_t index = 0; field->choice_at && field->choice_at(index); index++)
+		offer(completer, field->choice_at(index), " ");
+	if (!session || field->choice_at ||
+	    (field->type != FIELD_ID && field->type != FIELD_NUMBER &&
+	     (field->type < FIELD_TEXT || field->type > FIELD_LINK)))
 		return;
 	if (field == &ifname_field || field == &link_field)
 		table = field == &ifname_field ? &dev_table : &port_table;
@@ -189,8 +192,8 @@ static void complete_query(struct completer *completer, const struct table *tabl
 
 static void complete_debug(struct completer *completer)
 {
-	static const char *const terms[] = { "func",  "file", "line",  "format",
-					     "event", "gate", "flags", "level" };
+	static const char *const terms[] = { "func", "file",  "line",  "format", "event",
+					     "gate", "flags", "level", "host" };
 	const struct words words = completer->before;
 	const char *verb = words.count > 1 ? words.items[1] : "";
 	const bool changes = name_equals(verb, "on") || name_equals(verb, "off");

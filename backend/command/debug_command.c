@@ -23,6 +23,30 @@ struct lifetime {
 	bool keep;
 };
 
+static bool names_hosts(const char *word)
+{
+	return name_starts_with(word, "host=") || name_starts_with(word, "host~") ||
+	       name_starts_with(word, "host!");
+}
+
+static enum status ask_hosts(const struct call *call, enum frame_type type, struct bytes attrs,
+			     struct error *answer)
+{
+	struct query hosts = { .table = &debug_table };
+	enum status status = STATUS_OK;
+
+	/* The word after the verb may be a log line. */
+	for (size_t index = type == REQUEST_RESTORE ? 1 : 2; index < call->arguments.count;
+	     index++) {
+		if (!status && names_hosts(call->arguments.items[index]))
+			status = query_extend(
+				&hosts, (struct words){ call->arguments.items + index, 1 }, answer);
+	}
+	status = status ?: session_ask(call->session, &hosts, type, attrs, answer);
+	query_free(&hosts);
+	return status;
+}
+
 static enum status send_change(const struct call *call, enum frame_type type, struct bytes attrs,
 			       const char *afterword)
 {
@@ -35,7 +59,7 @@ static enum status send_change(const struct call *call, enum frame_type type, st
 		return fail(call->error, STATUS_UNAVAILABLE,
 			    "a replay has no debug switches to change; run rdmascope on the host "
 			    "itself");
-	status = session_ask(call->session, type, attrs, &answer);
+	status = ask_hosts(call, type, attrs, &answer);
 	if (status)
 		return fail(call->error, status, "%s", answer.text);
 	first_line = (int)strcspn(answer.text, "\n");
@@ -61,6 +85,8 @@ static enum status parse_terms(const struct call *call, struct lifetime *lifetim
 	for (size_t index = 0; index < words.count; index++) {
 		const char *word = words.items[index];
 
+		if (names_hosts(word))
+			continue;
 		if (name_equals(word, "keep")) {
 			lifetime->keep = true;
 		} else if (name_equals(word, "for")) {
@@ -122,8 +148,10 @@ static enum status change(const struct call *call)
 
 static enum status restore(const struct call *call)
 {
-	return call->arguments.count > 1 ? call_usage_error(call) :
-					   send_change(call, REQUEST_RESTORE, (struct bytes){}, "");
+	return call->arguments.count > 1U + (call->arguments.count > 1 &&
+					     names_hosts(call->arguments.items[1])) ?
+		       call_usage_error(call) :
+		       send_change(call, REQUEST_RESTORE, (struct bytes){}, "");
 }
 
 static enum status set_limit(const struct call *call)

@@ -144,6 +144,19 @@ static enum status explain_bad_operand(const struct field *field, const char *wo
 	return STATUS_USAGE;
 }
 
+static enum status check_choice(const struct field *field, const char *word, struct error *error)
+{
+	struct suggestion suggestion = { .typed = word };
+
+	for (size_t index = 0; field->choice_at(index); index++) {
+		if (name_equals(field->choice_at(index), word))
+			return STATUS_OK;
+		suggestion_offer(&suggestion, field->choice_at(index));
+	}
+	return fail(error, STATUS_USAGE, "%s has no value '%s'%s", field->name, word,
+		    suggestion_hint(&suggestion, "Tab lists them"));
+}
+
 static enum status parse_operand(struct filter *filter, char *word, struct error *error)
 {
 	const struct field *field = filter->field;
@@ -156,6 +169,8 @@ static enum status parse_operand(struct filter *filter, char *word, struct error
 		return fail(error, STATUS_USAGE,
 			    "%s starts with the date, as in 2025-01-31T12:00, not '%s'",
 			    field->name, word);
+	if (field->choice_at && check_choice(field, word, error))
+		return STATUS_USAGE;
 	operand.high = operand.low;
 	if (!valid && dash && !is_textual(field) && filter->comparison < MATCHES) {
 		*dash = '\0';

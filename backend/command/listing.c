@@ -152,6 +152,21 @@ static void drop_empty_rare_columns(struct listing *listing)
 	arena_free(&scratch);
 }
 
+static bool spans_hosts(const struct listing *listing)
+{
+	const struct field *host = table_field(listing->table, host_field.name);
+	const row_list *rows = &listing->rows;
+	struct arena scratch = {};
+	bool spans = host && rows->count && row_is_among_hosts(rows->items[0]);
+
+	for (size_t index = 1; host && !spans && index < rows->count && !rows->items[0]->scope;
+	     index++)
+		spans = strcmp(field_value(host, rows->items[index], &scratch).text ?: "",
+			       field_value(host, rows->items[0], &scratch).text ?: "") != 0;
+	arena_free(&scratch);
+	return spans;
+}
+
 void listing_make(struct listing *listing, const struct query *query, enum column_set set,
 		  row_list *rows)
 {
@@ -166,6 +181,12 @@ void listing_make(struct listing *listing, const struct query *query, enum colum
 						   !query->columns.count };
 	*rows = (row_list){};
 	query_columns(query, set, &listing->columns);
+	if (listing->has_usual_columns && set != COLUMNS_ALL && spans_hosts(listing)) {
+		vector_push(&listing->columns, NULL);
+		memmove(listing->columns.items + 1, listing->columns.items,
+			(listing->columns.count - 1) * sizeof(struct field *));
+		listing->columns.items[0] = table_field(listing->table, host_field.name);
+	}
 	if (!query->columns.count && !query->counted && set != COLUMNS_ALL)
 		drop_empty_rare_columns(listing);
 	vector_each(row, &listing->rows) {

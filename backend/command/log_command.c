@@ -19,21 +19,28 @@ static void read_ring(const struct model *model, struct log_reader *reader)
 static enum status read_log(const struct call *call, struct log_reader *reader, bool follow)
 {
 	struct session *session = call->session;
-	enum status status;
+	const struct query *hosts = &reader->query;
+	enum status status = STATUS_OK;
 
+	/* Several hosts' lines have to be there before they can be put in order. */
+	if (session->options->remotes.count > 1 || session->model.hosts.count > 1)
+		status = session_refresh(session, SOURCE_BIT(SOURCE_LOG), hosts, call->error);
+	model_log_merge(&session->model, 0);
 	read_ring(&session->model, reader);
 	session->model.listen = log_reader_take;
 	session->model.listener = reader;
-	status = session_refresh(session, SOURCE_BIT(SOURCE_LOG), NULL, call->error);
-	if (!status && (reader->seen || session_is_whole(session, SOURCE_BIT(SOURCE_LOG), NULL)))
+	status = status ?: session_refresh(session, SOURCE_BIT(SOURCE_LOG), hosts, call->error);
+	if (!status && (reader->seen || session_is_whole(session, SOURCE_BIT(SOURCE_LOG), hosts)))
 		status = log_reader_finish(reader);
 	/* Being interrupted is how following ends. */
 	while (!status && follow && session_is_worth_waiting_on(session) &&
-	       session_is_whole(session, SOURCE_BIT(SOURCE_LOG), NULL) &&
+	       (session->options->remotes.count ?
+			session_has_more_to_come(session) :
+			session_is_whole(session, SOURCE_BIT(SOURCE_LOG), hosts)) &&
 	       session_wait_once(session, NEVER, call->error) == STATUS_OK)
 		continue;
 	session->model.listen = NULL;
-	return status ?: call_report_caveats(call, SOURCE_BIT(SOURCE_LOG), NULL);
+	return status ?: call_report_caveats(call, SOURCE_BIT(SOURCE_LOG), hosts);
 }
 
 enum status run_log(const struct call *call)

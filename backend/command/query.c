@@ -327,6 +327,21 @@ static bool names_link_on(const struct filter *filter, const char *device)
 	return false;
 }
 
+bool query_wants_host(const struct query *query, struct host *host)
+{
+	const struct row own = { .table = &dev_table, .scope = &host->own };
+	struct arena scratch = {};
+	bool wanted = true;
+
+	for (size_t index = 0; query && index < query->filters.count; index++) {
+		/* One that has not said its name yet might be the one. */
+		if (query->filters.items[index]->field == &host_field && host->hello.length)
+			wanted &= filter_matches(query->filters.items[index], &own, &scratch);
+	}
+	arena_free(&scratch);
+	return wanted;
+}
+
 bool query_wants_device(const struct query *query, const struct scope *device)
 {
 	struct arena scratch = {};

@@ -22,10 +22,23 @@ static enum status check_replay(const struct call *call, bool moves)
 	return STATUS_OK;
 }
 
+static bool warn_of_trouble(const struct call *call)
+{
+	bool warned = false;
+
+	vector_each(host, &call->session->model.hosts) {
+		if ((*host)->trouble && !call->frontend->act)
+			call->frontend->warning(call->frontend->context, (*host)->trouble);
+		warned |= (*host)->trouble != NULL;
+	}
+	return warned;
+}
+
 static enum status tell_position(const struct call *call)
 {
 	struct text text = {};
 
+	warn_of_trouble(call);
 	text_add_iso_time(&text, call->session->replay.position);
 	/* A screen has it in its header. */
 	if (!call->frontend->act)
@@ -132,10 +145,10 @@ static enum status go_to_event(const struct call *call, bool errors_only, bool b
 	struct search search = { errors_only, backwards, .until = NEVER };
 	nanoseconds found = 0;
 	nanoseconds origin;
+	bool is_whole;
 	enum status status;
 
-	/* Nothing has been played yet, and there is nothing before the start. */
-	status = backwards && !replay->position ? go_to(call, NEVER) : STATUS_OK;
+	status = backwards && !replay->is_paced ? go_to(call, NEVER) : STATUS_OK;
 	replay_set_playing(replay, false);
 	origin = replay->position;
 	if (backwards)
@@ -143,9 +156,12 @@ static enum status go_to_event(const struct call *call, bool errors_only, bool b
 	else
 		search.from = origin;
 	status = status ?: (backwards ? search_backwards : search_forwards)(call, &search, &found);
+	is_whole = found || !warn_of_trouble(call);
 	status = status ?: go_to(call, found ? found + settling_time : origin);
 	if (!status && !found)
-		return fail(call->error, STATUS_CHECK_FAILED, "the capture has no %s %s",
+		return fail(call->error, is_whole ? STATUS_CHECK_FAILED : STATUS_UNAVAILABLE,
+			    "%s has no %s %s",
+			    is_whole ? "the capture" : "what is left of the capture",
 			    backwards ? "earlier" : "later", errors_only ? "error" : "event");
 	return status;
 }
@@ -159,7 +175,9 @@ static enum status go_to_time(const struct call *call, const char *word)
 	nanoseconds time;
 
 	if ((*word == '+' || *word == '-') && parse_duration(word + 1, &time)) {
-		const nanoseconds here = replay->position ?: *word == '+' ? start : end;
+		const nanoseconds here = replay->is_paced ? replay->position :
+					 *word == '+'	  ? start :
+							    end;
 
 		return go_to(call, here + (*word == '+' ? MIN(time, end) : -MIN(time, here)));
 	}
@@ -214,6 +232,8 @@ enum status run_step(const struct call *call)
 	if (!parse_number(word + (*word == '-' || *word == '+'), &steps))
 		return fail(call->error, STATUS_USAGE,
 			    "'step' takes a number of intervals, such as 5 or -1, not '%s'", word);
+	if (*word == '-' && !replay->is_paced)
+		go_to(call, NEVER);
 	replay_take_control(replay);
 	distance = (nanoseconds)MIN((double)steps * (double)call->session->options->interval,
 				    (double)replay_end(replay));
@@ -257,7 +277,7 @@ enum status run_play(const struct call *call)
 
 	if (!status && call->arguments.count)
 		status = set_speed(call, call->arguments.items[0]);
-	if (!status && replay->position && replay_has_ended(replay))
+	if (!status && replay->is_paced && replay_has_ended(replay))
 		return fail(call->error, STATUS_USAGE,
 			    "the replay is at its end; go back first, as with 'seek start'");
 	if (!status)

@@ -22,7 +22,7 @@ static enum status ask_by_id(const struct call *call, const struct query *query,
 {
 	const enum source source = table_source(query->table);
 	enum status status =
-		session_refresh(call->session, SOURCE_BIT(SOURCE_DEV), NULL, call->error);
+		session_refresh(call->session, SOURCE_BIT(SOURCE_DEV), query, call->error);
 	struct text keys = {};
 
 	vector_each(host, &call->session->model.hosts) {
@@ -61,7 +61,7 @@ static enum status explain_ambiguity(const struct call *call, const struct listi
 			table_field(table, "link") && field_value(&port_field, row, &scratch).kind;
 
 		text_add(&candidates, "\n ");
-		if (call->session->model.hosts.count > 1)
+		if (row_is_among_hosts(row))
 			text_printf(&candidates, " host=%s", row->scope->host->name);
 		if (row->scope->name)
 			text_printf(&candidates, " dev=%s", row->scope->name);
@@ -91,20 +91,31 @@ static enum status explain_ambiguity(const struct call *call, const struct listi
 	return STATUS_USAGE;
 }
 
+/* iWARP does not tell the other QP's number, so that cannot be asked for by id. */
+static source_set far_end_needs(const struct row *qp)
+{
+	return SOURCE_BIT(SOURCE_CM_ID) | SOURCE_BIT(SOURCE_PORT) | SOURCE_BIT(SOURCE_LIMITS) |
+	       (qp_cm_id(qp) && !attr_number_or(row_attrs(qp), RDMA_NLDEV_ATTR_RES_RQPN, 0) ?
+			SOURCE_BIT(SOURCE_QP) :
+			0);
+}
+
 static enum status show_row(const struct call *call, const struct query *query, struct row *row)
 {
 	const source_set needs = detail_needs(row);
-	const char *filter = row->scope->name ? "ifname" : NULL;
+	const char *const place[] = { "host", row->scope->host->name ?: "?", "ifname",
+				      row->scope->name };
+	const bool has_company = row_is_among_hosts(row);
 	struct query device;
 	struct detail detail;
 	struct caveats caveats;
 	enum status fetched;
 	enum status status;
 
-	query_parse(
-		&device, row->table,
-		(struct words){ (const char *const[]){ filter, row->scope->name }, filter ? 2 : 0 },
-		call->error);
+	query_parse(&device, row->table,
+		    (struct words){ place + (has_company ? 0 : 2),
+				    (has_company ? 2U : 0U) + (row->scope->name ? 2U : 0U) },
+		    call->error);
 	session_fetch_links(call->session, row, query);
 	fetched = await_fetches(call);
 	status = session_refresh(call->session, needs | SOURCE_BIT(SOURCE_LOG), &device,
@@ -114,6 +125,8 @@ static enum status show_row(const struct call *call, const struct query *query, 
 	    row->scope->host->devices.count > 1)
 		status = session_refresh(call->session, SOURCE_BIT(SOURCE_CM_ID), query,
 					 call->error);
+	if (!status && row->table == &qp_table && has_company)
+		status = session_refresh(call->session, far_end_needs(row), NULL, call->error);
 	if (!status) {
 		detail_make(&detail, row);
 		call->frontend->detail(call->frontend->context, &detail);

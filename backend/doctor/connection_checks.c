@@ -2,10 +2,12 @@
 #include <inttypes.h>
 
 #include "doctor/exam.h"
+#include "model/events.h"
 #include "model/history.h"
 #include "model/joins.h"
 #include "model/log_links.h"
 #include "model/owners.h"
+#include "model/peers.h"
 
 enum {
 	/* Beyond this, one owner's QPs on a device are one finding. */
@@ -19,6 +21,7 @@ static const nanoseconds incident_gap = 10 * SECOND;
 static struct map find_causes(struct exam *exam)
 {
 	struct map causes = {};
+	struct map latest = {};
 
 	lane_each(event, &exam->host->lanes[LANE_LOG]) {
 		struct row *line = (*event)->partner;
@@ -26,11 +29,14 @@ static struct map find_causes(struct exam *exam)
 			line->message->lqpn == UNKNOWN || line->message->from_user_space ?
 				NULL :
 				log_row_only_object(line);
-		const struct row *known = map_get(&causes, (uintptr_t)qp);
+		const struct row *known = map_get(&latest, (uintptr_t)qp);
 
+		if (qp)
+			map_put(&latest, (uintptr_t)qp, line);
 		if (qp && (!known || line->message->wall - known->message->wall > incident_gap))
 			map_put(&causes, (uintptr_t)qp, line);
 	}
+	map_free(&latest);
 	return causes;
 }
 
@@ -81,17 +87,27 @@ static struct row *protocols_error(struct exam *exam, const struct row *qp)
 	return first;
 }
 
+static const char *why_unexplained(struct exam *exam)
+{
+	if (exam->host->own.stores[SOURCE_LOG].result != PHASE_COMPLETE)
+		return "The log, which might explain it, could not be read.";
+	if (host_log_begins(exam->host))
+		return exam_printf(exam,
+				   "Here the log goes back only to %s, and does not explain it.",
+				   exam_time(exam, host_log_begins(exam->host)));
+	return "The log has no error that explains it.";
+}
+
 static void explain(struct exam *exam, const struct map *causes, const struct row *qp,
 		    struct finding *finding)
 {
-	const struct row *peer = qp_local_peer(qp, &(bool){ false });
+	const struct row *peer = qp_pairing(qp).peer;
 	const struct row *own = map_get(causes, (uintptr_t)qp);
 	const struct row *peers = map_get(causes, (uintptr_t)peer);
 	const struct row *line = own ?: peers ?: protocols_error(exam, qp);
 
 	finding->evidence =
-		!line ? exam_printf(exam, "%s The log has no error that explains it.",
-				    finding->evidence) :
+		!line ? exam_printf(exam, "%s %s", finding->evidence, why_unexplained(exam)) :
 			exam_printf(exam, "%s %s at %s", finding->evidence,
 				    own	  ? "First error" :
 				    peers ? "First error of its peer" :
@@ -250,6 +266,9 @@ void check_destroyed_qps(struct exam *exam)
 	suspect_list suspects = {};
 	bool has_error = false;
 
+	if (!exam->reported && !exam_spans_time(exam))
+		exam_skip(exam, NULL, false, "the QPs were listed only once",
+			  "Seeing one go takes time: use 'record'.");
 	array_each(lane, exam->host->lanes) {
 		lane_each(event, lane) {
 			struct row *qp = (*event)->partner;
@@ -272,13 +291,9 @@ void check_destroyed_qps(struct exam *exam)
 /* InfiniBand and RoCE have a reject reason for it; iWARP passes on TCP's refusal. */
 static bool tells_of_no_listener(const struct log_message *message)
 {
-	for (size_t index = 0; index < message->decoded_count; index++) {
-		const char *name = message->decoded[index].name ?: "";
-
-		if (strcmp(name, "INVALID_SERVICE_ID") == 0 || strcmp(name, "ECONNREFUSED") == 0)
-			return true;
-	}
-	return starts_with(message->text, "icm_no_listener_err:");
+	return message_has_code(message, "INVALID_SERVICE_ID") ||
+	       message_has_code(message, "ECONNREFUSED") ||
+	       starts_with(message->text, "icm_no_listener_err:");
 }
 
 void check_listeners(struct exam *exam)
@@ -289,7 +304,10 @@ void check_listeners(struct exam *exam)
 	lane_each(event, &exam->host->lanes[LANE_LOG]) {
 		const struct log_message *message = (*event)->partner->message;
 
-		if (message->from_user_space || !tells_of_no_listener(message))
+		/* A storage module's line is about no program. */
+		if (message->from_user_space || !tells_of_no_listener(message) ||
+		    (exam->pid && strcmp(message->family, "core") != 0 &&
+		     strcmp(message->family, "cm") != 0))
 			continue;
 		last = (*event)->partner;
 		recent += exam_is_recent(exam, message->wall);

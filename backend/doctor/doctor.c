@@ -14,7 +14,11 @@ static const struct check {
 	check_function *run;
 	source_set needs;
 	const char *when_passed; /* NULL for a mere note */
-	bool of_a_process;
+	enum {
+		ALWAYS,
+		WITH_A_PID,
+		WITH_OTHER_HOSTS,
+	} when;
 } checks[] = {
 	{ "port-down", check_ports, BIT(PORT), "Every port is ACTIVE." },
 	{ "port-flapping", check_flapping, BIT(PORT),
@@ -23,7 +27,7 @@ static const struct check {
 	{ "qp-error", check_failed_qps, BIT(QP), "No QP is in ERR." },
 	{ "cm-on-failed-qp", check_connected_cm_ids, BIT(QP) | BIT(CM_ID),
 	  "No connected cm_id has a QP in ERR." },
-	{ "qp-destroyed", check_destroyed_qps, BIT(QP),
+	{ "qp-destroyed", check_destroyed_qps, BIT(QP) | BIT(LOG),
 	  "No QP was seen to be destroyed after an error in the last five minutes." },
 	{ "no-listener", check_listeners, BIT(LOG),
 	  "The log has no such rejection; those of programs are logged only under 'debug on "
@@ -39,13 +43,27 @@ static const struct check {
 	{ "memlock", check_memlock, BIT(CTX) | BIT(PROCESS),
 	  "No process has pinned 80% of a memlock limit that binds it." },
 	{ "device-nodes", check_nodes, BIT(SURROUNDINGS), "It has every node in /dev/infiniband.",
-	  true },
+	  WITH_A_PID },
 	{ "netns-mode", check_netns, BIT(SURROUNDINGS) | BIT(SYSTEM),
-	  "It is in rdmascope's network namespace.", true },
+	  "It is in rdmascope's network namespace.", WITH_A_PID },
 	{ "gid-index", check_gid_index, BIT(SURROUNDINGS) | BIT(PORT) | BIT(GID),
-	  "Neither NCCL_IB_GID_INDEX nor UCX_IB_GID_INDEX names a bad entry.", true },
+	  "Neither NCCL_IB_GID_INDEX nor UCX_IB_GID_INDEX names a bad entry.", WITH_A_PID },
+	{ "peer-mismatch", check_peers, BIT(QP) | BIT(CM_ID) | BIT(LIMITS),
+	  "Each working QP whose other end could be found agrees with it.", WITH_OTHER_HOSTS },
 	{ "devx", check_devx, 0 },
 };
+
+/* These say why several checks were not made. */
+static const char *const preconditions[] = { "data", "devices", "process" };
+
+static const char *check_name_at(size_t index)
+{
+	if (index < ARRAY_SIZE(checks))
+		return checks[index].name;
+	return index - ARRAY_SIZE(checks) < ARRAY_SIZE(preconditions) ?
+		       preconditions[index - ARRAY_SIZE(checks)] :
+		       NULL;
+}
 
 /* Returns false, having said so, if nothing can be checked. */
 static bool has_devices(struct exam *exam)
@@ -84,11 +102,12 @@ static void examine(struct exam *exam)
 		exam_skip(exam, NULL, true, exam->host->trouble,
 			  "Findings are of what was received.");
 	exam->reported = 0;
-	if (!has_devices(exam))
+	if ((exam->host->trouble && !exam->host->devices.count) || !has_devices(exam))
 		return;
 	has_process = exam->pid && finds_process(exam);
 	array_each(check, checks) {
-		if (check->of_a_process && !has_process)
+		if ((check->when == WITH_A_PID && !has_process) ||
+		    (check->when == WITH_OTHER_HOSTS && exam->host->model->hosts.count < 2))
 			continue;
 		exam->check = check->name;
 		exam->reported = 0;
@@ -205,7 +224,8 @@ const struct table doctor_table = {
 		&host_field,
 		FIELD("severity", "error, warning or info", .type = FIELD_ENUM,
 		      .attr = FINDING_SEVERITY, .names = "severity"),
-		FIELD("check", "The check's name", .type = FIELD_NAME, .attr = FINDING_CHECK),
+		FIELD("check", "The check's name", .type = FIELD_NAME, .attr = FINDING_CHECK,
+		      .choice_at = check_name_at),
 		FIELD("result", "found, skipped if the check could not run, or passed",
 		      .type = FIELD_ENUM, .attr = FINDING_RESULT, .names = "check_result"),
 		FIELD("evidence", "What was seen", .type = FIELD_TEXT, .attr = FINDING_EVIDENCE),

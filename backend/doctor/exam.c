@@ -78,8 +78,10 @@ void exam_require(struct exam *exam, source_set needs)
 	const source_set of_devices = sources_read_by(READER_DEVICE);
 
 	require_of(exam, &exam->host->own, needs & ~of_devices);
-	vector_each(device, &exam->host->devices)
-		require_of(exam, *device, needs & of_devices);
+	vector_each(device, &exam->host->devices) {
+		if (exam_concerns_device(exam, *device))
+			require_of(exam, *device, needs & of_devices);
+	}
 }
 
 bool exam_concerns(const struct exam *exam, const struct row *row)
@@ -91,6 +93,31 @@ bool exam_concerns(const struct exam *exam, const struct row *row)
 	if (row->table == &proc_table)
 		return row->key == exam->pid;
 	return row_pid(object_creator(row), &pid) && pid == exam->pid;
+}
+
+static bool has_context_on(const struct exam *exam, const struct scope *device)
+{
+	map_each(slot, &device->stores[SOURCE_CTX].rows) {
+		if (exam_concerns(exam, slot->value))
+			return true;
+	}
+	return false;
+}
+
+bool exam_concerns_device(const struct exam *exam, const struct scope *device)
+{
+	if (!exam->pid || has_context_on(exam, device))
+		return true;
+	vector_each(other, &exam->host->devices) {
+		if (has_context_on(exam, *other))
+			return false;
+	}
+	return true;
+}
+
+bool exam_spans_time(const struct exam *exam)
+{
+	return exam->host->own.stores[SOURCE_PROCESS].sweeps > 1;
 }
 
 bool exam_is_recent(const struct exam *exam, nanoseconds wall)

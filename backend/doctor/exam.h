@@ -60,6 +60,10 @@ void exam_pass(struct exam *exam, const char *evidence);
 void exam_require(struct exam *exam, source_set needs);
 /* Whether the object or owner is the examined process's, if there is one. */
 bool exam_concerns(const struct exam *exam, const struct row *row);
+/* Likewise for a device: any is, until the process has opened one. */
+bool exam_concerns_device(const struct exam *exam, const struct scope *device);
+/* Whether the host was looked at more than once, as a snapshot's is not. */
+bool exam_spans_time(const struct exam *exam);
 bool exam_is_recent(const struct exam *exam, nanoseconds wall);
 /* A store's rows in the order of their keys, without references; in the exam's arena. */
 row_list exam_rows(struct exam *exam, const struct map *rows);
@@ -79,7 +83,7 @@ uint64_t exam_number(struct exam *exam, const struct row *row, const char *name)
 check_function check_failed_qps, check_connected_cm_ids, check_destroyed_qps, check_listeners;
 check_function check_ports, check_flapping, check_gsi, check_gids, check_counters;
 check_function check_growth, check_device_limits, check_memlock, check_devx;
-check_function check_nodes, check_netns, check_gid_index;
+check_function check_peers, check_nodes, check_netns, check_gid_index;
 
 bool port_is_active(const struct row *port);
 bool port_is_roce(const struct row *port);

@@ -4,9 +4,9 @@
 
 #include "doctor/exam.h"
 #include "model/counters.h"
+#include "model/events.h"
 #include "model/history.h"
 #include "model/known_counters.h"
-#include "model/log_ring.h"
 
 enum {
 	LEAST_FLAPS = 2
@@ -33,6 +33,8 @@ static void check_each_port(struct exam *exam, port_check *check)
 	vector_each(device, &exam->host->devices) {
 		const row_list ports = exam_rows(exam, &(*device)->stores[SOURCE_PORT].rows);
 
+		if (!exam_concerns_device(exam, *device))
+			continue;
 		vector_each(port, &ports)
 			check(exam, *port);
 	}
@@ -73,39 +75,23 @@ static const struct row *link_downed_counter(const struct row *port)
 	return NULL;
 }
 
-static bool has_code(const struct log_message *message, const char *name)
-{
-	for (size_t index = 0; index < message->decoded_count; index++) {
-		if (strcmp(message->decoded[index].name ?: "", name) == 0)
-			return true;
-	}
-	return false;
-}
-
 /* Several modules may report one fall, so another counts only after a rise. Few name the port. */
 static uint64_t logged_falls(const struct exam *exam, const struct row *port)
 {
-	const struct model *model = exam->host->model;
 	bool is_counted = false;
 	uint64_t falls = 0;
 
-	for (uint64_t number = model->log_end;
-	     port->scope->stores[SOURCE_PORT].rows.count == 1 && number-- > model->log_first;) {
-		const struct row *line = model_log_row(model, number);
-		const struct log_message *message = line->message;
+	vector_each(line, &exam->host->port_lines) {
+		const struct log_message *message = (*line)->message;
+		const bool fell = message_has_code(message, "PORT_ERR");
 
-		if (line->scope->host != exam->host || !message->ifname ||
-		    message->from_user_space || !exam_is_recent(exam, message->wall) ||
+		if (!exam_is_recent(exam, message->wall) ||
 		    strcmp(message->ifname, port->scope->name) != 0)
 			continue;
-		if (has_code(message, "PORT_ACTIVE"))
-			is_counted = false;
-		if (!has_code(message, "PORT_ERR"))
-			continue;
-		falls += !is_counted;
-		is_counted = true;
+		falls += fell && !is_counted;
+		is_counted = fell;
 	}
-	return falls;
+	return port->scope->stores[SOURCE_PORT].rows.count == 1 ? falls : 0;
 }
 
 /* Each witness can miss some, so the one that saw the most is right. */
@@ -299,6 +285,8 @@ void check_counters(struct exam *exam)
 		bool has_two_samples = store->sweeps > 1;
 		bool has_any = false;
 
+		if (!exam_concerns_device(exam, *device))
+			continue;
 		vector_each(counter, &counters) {
 			if (!counter_counts_errors(*counter))
 				continue;

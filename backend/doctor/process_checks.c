@@ -76,24 +76,6 @@ void check_nodes(struct exam *exam)
 	text_free(&missing);
 }
 
-static bool has_context_on(const struct exam *exam, const struct scope *device)
-{
-	map_each(slot, &device->stores[SOURCE_CTX].rows) {
-		if (exam_concerns(exam, slot->value))
-			return true;
-	}
-	return false;
-}
-
-static bool has_any_context(const struct exam *exam)
-{
-	vector_each(device, &exam->host->devices) {
-		if (has_context_on(exam, *device))
-			return true;
-	}
-	return false;
-}
-
 void check_netns(struct exam *exam)
 {
 	const struct bytes system = row_attrs(scope_row(&exam->host->own, SOURCE_SYSTEM, 0));
@@ -163,16 +145,16 @@ static void judge_port(struct exam *exam, struct row *port, uint64_t index,
 	text_printf(&verdicts->words, " on %s", exam_field(exam, port, "link"));
 }
 
-/* Until it has opened a device, any might be the one. On InfiniBand, link-local is the rule. */
+/* On InfiniBand, link-local is the rule. */
 static void examine_index(struct exam *exam, const char *variable, uint64_t index)
 {
-	const bool has_opened = has_any_context(exam);
+
 	struct verdicts verdicts = {};
 
 	vector_each(device, &exam->host->devices) {
 		const row_list ports = exam_rows(exam, &(*device)->stores[SOURCE_PORT].rows);
 
-		if ((has_opened && !has_context_on(exam, *device)) ||
+		if (!exam_concerns_device(exam, *device) ||
 		    (*device)->stores[SOURCE_GID].result != PHASE_COMPLETE)
 			continue;
 		vector_each(port, &ports) {

@@ -82,7 +82,7 @@ static void check_each_owner(struct exam *exam, void (*check)(struct exam *exam,
 
 void check_growth(struct exam *exam)
 {
-	if (!exam->reported && exam->host->own.stores[SOURCE_PROCESS].sweeps < 2)
+	if (!exam->reported && !exam_spans_time(exam))
 		exam_skip(exam, NULL, false, "the objects were counted only once",
 			  "Telling growth takes time: use 'record', or 'diff' two snapshots.");
 	check_each_owner(exam, examine_growth);
@@ -104,7 +104,7 @@ void check_device_limits(struct exam *exam)
 							   exam_printf(exam, "max_%s", *table));
 			const uint64_t percent = limit ? MIN(used, UINT32_MAX) * 100 / limit : 0;
 
-			if (percent < NEARLY_FULL_PERCENT)
+			if (percent < NEARLY_FULL_PERCENT || !exam_concerns_device(exam, *device))
 				continue;
 			exam_report(
 				exam,
@@ -158,7 +158,8 @@ void check_devx(struct exam *exam)
 		const char *driver =
 			attr_string(row_attrs(scope_row(*device, SOURCE_LINK, 1)), ENTRY_DRIVER);
 
-		if (!starts_with(driver ?: (*device)->name, "mlx5"))
+		if (!starts_with(driver ?: (*device)->name, "mlx5") ||
+		    !exam_concerns_device(exam, *device))
 			continue;
 		exam_report(
 			exam,

@@ -111,6 +111,11 @@ static void compare_rows(struct comparison *comparison, const struct row *old,
 	text_free(&words);
 }
 
+static bool is_whole(const struct scope *scope, enum source source)
+{
+	return scope->stores[source].result == PHASE_COMPLETE && !scope->host->has_missed_frames;
+}
+
 /* Either scope may be NULL. Ids start again with each boot, and each time a device is added. */
 static void compare_stores(struct comparison *comparison, const struct scope *old,
 			   const struct scope *new, enum source source)
@@ -134,8 +139,7 @@ static void compare_stores(struct comparison *comparison, const struct scope *ol
 			if (twin && !row_was_replaced(rows[0], row_attrs(rows[1]))) {
 				if (change == APPEARED)
 					compare_rows(comparison, twin, slot->value);
-			} else if (!ids_hold || twin ||
-				   other->stores[source].result == PHASE_COMPLETE) {
+			} else if (!ids_hold || twin || is_whole(other, source)) {
 				note_presence(comparison, slot->value, change);
 			}
 		}
@@ -192,12 +196,11 @@ static void compare_hosts(struct comparison *comparison, const struct host *old,
 	vector_each(device, &old->devices) {
 		const struct scope *twin = twin_of(comparison, *device, new);
 
-		if (twin || new->own.stores[SOURCE_DEV].result == PHASE_COMPLETE)
+		if (twin || is_whole(&new->own, SOURCE_DEV))
 			compare_devices(comparison, *device, twin);
 	}
 	vector_each(device, &new->devices) {
-		if (!twin_of(comparison, *device, old) &&
-		    old->own.stores[SOURCE_DEV].result == PHASE_COMPLETE)
+		if (!twin_of(comparison, *device, old) && is_whole(&old->own, SOURCE_DEV))
 			compare_devices(comparison, NULL, *device);
 	}
 	compare_stores(comparison, &old->own, &new->own, SOURCE_MODULE);

@@ -7,6 +7,11 @@
 #include "model/owners.h"
 #include "model/tables.h"
 
+enum {
+	MOST_PORT_LINES = 256,
+	MOST_ANNOUNCED = 1 << 16,
+};
+
 static const source_set with_lives =
 	OBJECT_SOURCES | SOURCE_BIT(SOURCE_DEV) | SOURCE_BIT(SOURCE_GID);
 
@@ -33,6 +38,8 @@ static bool is_news(struct host *host, uint64_t device, enum event_kind kind)
 
 	if (map_get(&host->announced, key))
 		return false;
+	if (host->announced.count >= MOST_ANNOUNCED)
+		map_free(&host->announced);
 	map_put(&host->announced, key, host);
 	return true;
 }
@@ -155,11 +162,32 @@ static void blame_named_qp(struct host *host, const struct log_message *message)
 	}
 }
 
+bool message_has_code(const struct log_message *message, const char *name)
+{
+	for (size_t index = 0; index < message->decoded_count; index++) {
+		if (strcmp(message->decoded[index].name ?: "", name) == 0)
+			return true;
+	}
+	return false;
+}
+
+static void keep_port_line(row_list *lines, struct row *line)
+{
+	if (lines->count == MOST_PORT_LINES) {
+		row_release(lines->items[0]);
+		memmove(lines->items, lines->items + 1, --lines->count * sizeof(struct row *));
+	}
+	vector_push(lines, row_hold(line));
+}
+
 void events_note_log_line(struct host *host, struct row *line)
 {
 	const struct log_message *message = line->message;
 	struct error words;
 
+	if (message->ifname && !message->from_user_space &&
+	    (message_has_code(message, "PORT_ERR") || message_has_code(message, "PORT_ACTIVE")))
+		keep_port_line(&host->port_lines, line);
 	if (message->lost) {
 		error_set(&words, "%" PRIu64 " log records were lost", message->lost);
 		history_add(host, LANE_COUNTERS, NULL,
@@ -193,4 +221,5 @@ void events_note_monitor(struct host *host, struct bytes attrs)
 void events_note_gap(struct host *host, const char *text)
 {
 	history_add(host, LANE_NOTABLE, NULL, (struct event){ EVENT_GAP, .text = text });
+	host->model->versions[SOURCE_DEV]++;
 }

@@ -14,4 +14,5 @@ void events_note_count(struct row *counter, uint64_t before, nanoseconds elapsed
 void events_note_log_line(struct host *host, struct row *line);
 /* A message of the kernel's nldev monitor. */
 void events_note_monitor(struct host *host, struct bytes attrs);
+bool message_has_code(const struct log_message *message, const char *name);
 void events_note_gap(struct host *host, const char *text);

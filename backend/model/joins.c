@@ -1,7 +1,5 @@
 #include "model/joins.h"
 
-#include "model/address.h"
-#include "model/history.h"
 #include "model/tables.h"
 
 static bool cm_id_qp_number(const struct row *row, uint64_t *lqpn)
@@ -113,57 +111,4 @@ const struct row *object_creator(const struct row *object)
 		object->table == &qp_table && (is_kernel_object(object) || !object->thread);
 
 	return (may_be_proxy ? qp_last_cm_id(object) : NULL) ?: object;
-}
-
-static bool same_address(const struct row *left, uint16_t left_attr, const struct row *right,
-			 uint16_t right_attr)
-{
-	struct bytes sockaddrs[2];
-	struct address addresses[2];
-
-	return attr_find(row_attrs(left), left_attr, &sockaddrs[0]) &&
-	       address_parse(sockaddrs[0], &addresses[0]) &&
-	       attr_find(row_attrs(right), right_attr, &sockaddrs[1]) &&
-	       address_parse(sockaddrs[1], &addresses[1]) &&
-	       addresses[0].port == addresses[1].port &&
-	       strcmp(addresses[0].host, addresses[1].host) == 0;
-}
-
-static bool mirrors(const struct row *qp, const struct row *other)
-{
-	const struct row *cm_id = qp_last_cm_id(qp);
-	const struct row *other_cm_id = qp_last_cm_id(other);
-
-	if (other == qp || !cm_id != !other_cm_id || !lives_overlap(qp, other) ||
-	    attr_number_or(row_attrs(other), RDMA_NLDEV_ATTR_RES_RQPN, 0) != qp->key)
-		return false;
-	return !cm_id || (same_address(cm_id, RDMA_NLDEV_ATTR_RES_SRC_ADDR, other_cm_id,
-				       RDMA_NLDEV_ATTR_RES_DST_ADDR) &&
-			  same_address(cm_id, RDMA_NLDEV_ATTR_RES_DST_ADDR, other_cm_id,
-				       RDMA_NLDEV_ATTR_RES_SRC_ADDR));
-}
-
-/* QP numbers repeat from host to host, so mirrored numbers alone only make it likely. */
-struct row *qp_local_peer(const struct row *qp, bool *is_certain)
-{
-	struct row *found = NULL;
-	size_t count = 0;
-	uint64_t rqpn;
-
-	*is_certain = qp_last_cm_id(qp) != NULL;
-	if (!attr_number(row_attrs(qp), RDMA_NLDEV_ATTR_RES_RQPN, &rqpn) || !rqpn)
-		return NULL;
-	vector_each(device, &qp->scope->host->devices) {
-		const struct row *death = history_last_death(*device, SOURCE_QP, rqpn);
-		struct row *other = scope_row(*device, SOURCE_QP, rqpn);
-
-		for (; death && !(other && mirrors(qp, other));
-		     death = event_of(death)->earlier_life)
-			other = death->partner;
-		if (other && mirrors(qp, other)) {
-			found = other;
-			count++;
-		}
-	}
-	return count == 1 ? found : NULL;
 }

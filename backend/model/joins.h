@@ -19,5 +19,3 @@ struct row *qp_last_cm_id(const struct row *qp);
 bool row_pid(const struct row *row, uint64_t *pid);
 /* The row that names the object's real owner: itself, or for a QP of rdma_cm's, its cm_id. */
 const struct row *object_creator(const struct row *object);
-/* The QP at the other end, if it is on this host; *is_certain says whether cm_ids prove it. */
-struct row *qp_local_peer(const struct row *qp, bool *is_certain);

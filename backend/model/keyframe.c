@@ -92,6 +92,8 @@ void host_write_keyframe(const struct host *host, bool with_log, frame_sink *wri
 
 	text_add_bytes(&writer.payload, host->hello.bytes, host->hello.length);
 	write_frame(&writer, (struct frame_header){ .type = FRAME_HELLO, .device = NO_DEVICE });
+	attr_put_number(&writer.payload, ATTR_LOG_BEGINS,
+			(uint64_t)(with_log ? host_log_begins(host) : host_wall(host)));
 	write_frame(&writer,
 		    (struct frame_header){ .type = FRAME_KEYFRAME_BEGIN, .device = NO_DEVICE });
 	write_scope(&writer, &host->own);

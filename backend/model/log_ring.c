@@ -12,6 +12,9 @@
 enum {
 	RING_MESSAGES = 65536,
 	RING_BYTES = 24 << 20,
+	/* Each further host adds this fraction of both. */
+	HOSTS_PER_RING = 16,
+	SMALLEST_RING = 1024,
 	RAW_HALF_BYTES = 4 << 20,
 	/* NTP slews a clock by at most one part in this many. */
 	SLOWEST_SLEW = 2000,
@@ -28,11 +31,15 @@ struct row *log_row_make(struct scope *scope, const struct log_message *message)
 	return row;
 }
 
+static struct row **slot_of(const struct model *model, uint64_t number)
+{
+	return &model->log[number & (model->log_capacity - 1)];
+}
+
 struct row *model_log_row(const struct model *model, uint64_t number)
 {
-	return number >= model->log_first && number < model->log_end ?
-		       model->log[number % RING_MESSAGES] :
-		       NULL;
+	return number >= model->log_first && number < model->log_end ? *slot_of(model, number) :
+								       NULL;
 }
 
 void model_log_gather(struct model *model, const struct query *query, row_list *rows)
@@ -43,10 +50,65 @@ void model_log_gather(struct model *model, const struct query *query, row_list *
 
 static void drop_oldest(struct model *model)
 {
-	struct row *row = model->log[model->log_first++ % RING_MESSAGES];
+	struct row *row = *slot_of(model, model->log_first++);
 
 	model->log_bytes -= malloc_usable_size(row->message);
 	row_release(row);
+}
+
+static void make_room(struct model *model)
+{
+	const size_t shares = HOSTS_PER_RING + model->hosts.count - 1;
+	struct model old;
+
+	while (model->log_end - model->log_first >= RING_MESSAGES / HOSTS_PER_RING * shares ||
+	       model->log_bytes > RING_BYTES / HOSTS_PER_RING * shares)
+		drop_oldest(model);
+	if (model->log_end - model->log_first < model->log_capacity)
+		return;
+	old = *model;
+	model->log_capacity = MAX(SMALLEST_RING, 2 * old.log_capacity);
+	model->log = allocate(model->log_capacity * sizeof(struct row *));
+	for (uint64_t number = model->log_first; number < model->log_end; number++)
+		*slot_of(model, number) = *slot_of(&old, number);
+	free(old.log);
+}
+
+uint64_t model_log_pin(struct model *model)
+{
+	model_log_merge(model, 0);
+	model->log_pinned = model->log_end;
+	return model->log_end;
+}
+
+static int by_time(const void *first, const void *second)
+{
+	const struct row *left = *(struct row *const *)first;
+	const struct row *right = *(struct row *const *)second;
+
+	return (left->merged_at > right->merged_at) - (left->merged_at < right->merged_at) ?:
+		       (left->key > right->key) - (left->key < right->key);
+}
+
+void model_log_merge(struct model *model, nanoseconds tolerance)
+{
+	const uint64_t first = MAX(model->log_first, model->log_pinned);
+	row_list lines = {};
+
+	if (model->log_disorder <= tolerance)
+		return;
+	for (uint64_t number = first; number < model->log_end; number++)
+		vector_push(&lines, *slot_of(model, number));
+	if (lines.count)
+		qsort(lines.items, lines.count, sizeof(struct row *), by_time);
+	for (size_t index = 0; index < lines.count; index++) {
+		lines.items[index]->key = first + index;
+		*slot_of(model, first + index) = lines.items[index];
+	}
+	vector_free(&lines);
+	model->log_disorder = 0;
+	model->log_edition++;
+	model->versions[SOURCE_LOG]++;
 }
 
 static void add_message(void *context, const struct log_message *message)
@@ -55,12 +117,13 @@ static void add_message(void *context, const struct log_message *message)
 	struct model *model = host->model;
 	struct row *row = log_row_make(&host->own, message);
 
-	if (!model->log)
-		model->log = allocate(RING_MESSAGES * sizeof(struct row *));
-	while (model->log_end - model->log_first >= RING_MESSAGES || model->log_bytes > RING_BYTES)
-		drop_oldest(model);
+	make_room(model);
+	/* A host's own lines keep their order, whatever their times. */
+	row->merged_at = host->log_reached = MAX(host->log_reached, message->wall);
+	model->log_reached = MAX(model->log_reached, row->merged_at);
+	model->log_disorder = MAX(model->log_disorder, model->log_reached - row->merged_at);
 	row->key = model->log_end++;
-	model->log[row->key % RING_MESSAGES] = row;
+	*slot_of(model, row->key) = row;
 	model->log_bytes += malloc_usable_size(row->message);
 	model->versions[SOURCE_LOG]++;
 	events_note_log_line(host, row);
@@ -74,8 +137,18 @@ void model_log_free(struct model *model)
 		drop_oldest(model);
 	free(model->log);
 	model->log = NULL;
-	/* One number is left out, so that even an empty log shows the break. */
-	model->log_base = model->log_first = ++model->log_end;
+	model->log_capacity = 0;
+	model->log_reached = 0;
+	model->log_base = model->log_end;
+	model->log_edition++;
+}
+
+void host_log_set_origin(struct host *host, nanoseconds origin)
+{
+	if (origin == host->log_origin)
+		return;
+	host->log_origin = host->log_clock_skew = origin;
+	host->log_clock_checked = 0;
 }
 
 void host_log_start(struct host *host)
@@ -88,6 +161,8 @@ void host_log_stop(struct host *host)
 	decoder_destroy(host->decoder);
 	array_each(half, host->log_frames)
 		text_free(half);
+	host->log_origin = 0;
+	host->log_reached = 0;
 	host->log_clock_skew = 0;
 	host->log_clock_checked = 0;
 }

@@ -5,11 +5,19 @@
 
 void host_log_start(struct host *host);
 void host_log_record(struct host *host, const struct frame *frame);
+/* The frames' time at which the log's own clock read zero, until lines show it better. */
+void host_log_set_origin(struct host *host, nanoseconds origin);
 void host_log_stop(struct host *host);
 
 /* NULL for a number that is not in the ring. */
 struct row *model_log_row(const struct model *model, uint64_t number);
 void model_log_gather(struct model *model, const struct query *query, row_list *rows);
+/* Less than this is not worth renumbering the lines under a screen. */
+#define NOTABLE_DISORDER (250 * MILLISECOND)
+/* Puts the hosts' lines in the order of time, if one has come later than that. */
+void model_log_merge(struct model *model, nanoseconds tolerance);
+/* Keeps the lines so far out of any merge, and returns the next one's number. */
+uint64_t model_log_pin(struct model *model);
 void model_log_free(struct model *model);
 
 /* A row with one reference and its own copy of the message. */

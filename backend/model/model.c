@@ -8,11 +8,19 @@
 #include "model/joins.h"
 #include "model/log_ring.h"
 #include "model/owners.h"
+#include "model/peers.h"
 #include "model/site_hits.h"
 #include "model/tables.h"
 
 /* Far enough from overflow that any two times in a frame can be added or subtracted. */
 static const nanoseconds latest_time = INT64_MAX / 4;
+
+enum {
+	/* Limits on what a capture or a remote host can make us hold; far above any real host's. */
+	MOST_ENTRY_BYTES = 1 << 30,
+	MOST_DEVICES = 4096,
+	LONGEST_HOST_NAME = 255,
+};
 
 /* How far a log line's time may be off that of the frames. */
 static const nanoseconds log_clock_slack = SECOND;
@@ -37,6 +45,11 @@ struct host *model_add_host(struct model *model)
 nanoseconds host_wall(const struct host *host)
 {
 	return host->clock_origin + host->now;
+}
+
+nanoseconds host_log_begins(const struct host *host)
+{
+	return MAX(host->log_begins, host->resumed);
 }
 
 void host_set_trouble(struct host *host, const char *trouble)
@@ -74,6 +87,11 @@ void model_gather(struct model *model, enum source source, row_list *rows)
 	}
 }
 
+static size_t bytes_of_entry(struct bytes attrs)
+{
+	return sizeof(struct row) + 2 * attrs.length;
+}
+
 static void empty_scope(struct scope *scope, bool rewinds)
 {
 	map_each(slot, &scope->stores[SOURCE_QP].rows)
@@ -87,6 +105,7 @@ static void empty_scope(struct scope *scope, bool rewinds)
 		row_list_sort_by_key(&rows);
 		vector_each(row, &rows) {
 			(*row)->gone = rewinds ? REWOUND : scope->host->now;
+			scope->host->entry_bytes -= bytes_of_entry(row_attrs(*row));
 			if (!rewinds)
 				events_note_death(*row, "its device has gone");
 		}
@@ -100,11 +119,31 @@ static void empty_scope(struct scope *scope, bool rewinds)
 	memset(scope->stalled_for, 0, sizeof(scope->stalled_for));
 }
 
+static void free_device(struct scope *device)
+{
+	row_release(device->row);
+	free(device);
+}
+
+static void forget_unused_devices(struct host *host)
+{
+	size_t kept = 0;
+
+	vector_each(device, &host->former_devices) {
+		if ((*device)->row_count || (*device)->row->references > 1)
+			host->former_devices.items[kept++] = *device;
+		else
+			free_device(*device);
+	}
+	host->former_devices.count = kept;
+}
+
 static void retire_device(struct scope *device, bool rewinds)
 {
 	struct host *host = device->host;
 	size_t kept = 0;
 
+	forget_unused_devices(host);
 	empty_scope(device, rewinds);
 	vector_each(other, &host->devices) {
 		if (*other != device)
@@ -119,6 +158,7 @@ static void track_device(struct host *host, struct row *row)
 {
 	if (row->scope == &host->own) {
 		row->scope = allocate(sizeof(*row->scope));
+
 		row->scope->host = host;
 		row->scope->device = (uint32_t)row->key;
 		row->scope->row = row_hold(row);
@@ -134,6 +174,7 @@ static void remove_row(struct scope *scope, enum source source, uint64_t key)
 	if (!row)
 		return;
 	joins_keep(row);
+	scope->host->entry_bytes -= bytes_of_entry(row_attrs(row));
 	row->gone = scope->host->now;
 	joins_remove(row);
 	if (sources[source].raw_command)
@@ -279,6 +320,13 @@ static void put_row(struct scope *scope, enum source source, const struct entry 
 		remove_row(scope, source, entry->key);
 		row = NULL;
 	}
+	if (scope->host->entry_bytes + bytes_of_entry(entry->attrs) > MOST_ENTRY_BYTES ||
+	    (!row && source == SOURCE_DEV && scope->host->devices.count >= MOST_DEVICES)) {
+		scope->stores[source].has_overflowed = true;
+		return;
+	}
+	scope->host->entry_bytes +=
+		bytes_of_entry(entry->attrs) - (row ? bytes_of_entry(row_attrs(row)) : 0);
 	if (!row) {
 		add_row(scope, source, entry);
 		return;
@@ -315,11 +363,40 @@ static void drop_rows_before_keyframe(struct scope *scope)
 	}
 }
 
+static bool is_name_taken(const struct host *host, const char *name)
+{
+	vector_each(other, &host->model->hosts) {
+		if (*other != host && (*other)->name && name_equals((*other)->name, name))
+			return true;
+	}
+	return false;
+}
+
+static void name_host(struct host *host, const char *wanted)
+{
+	struct text name = {};
+
+	text_printf(&name, "%.*s", LONGEST_HOST_NAME, wanted);
+	for (size_t length = name.length, number = 2; is_name_taken(host, text_string(&name));
+	     number++) {
+		text_truncate(&name, length);
+		text_printf(&name, "#%zu", number);
+	}
+	string_replace(&host->name, text_string(&name));
+	text_free(&name);
+}
+
 static void apply_hello(struct host *host, struct bytes attrs)
 {
+	const char *name = attr_string(attrs, ATTR_HOST_NAME) ?: "?";
+	const int64_t log_origin = (int64_t)attr_number_or(attrs, ATTR_LOG_ORIGIN, 0);
+
+	if (!host->name ||
+	    strcmp(name, attr_string(bytes_of(&host->hello), ATTR_HOST_NAME) ?: "?") != 0)
+		name_host(host, name);
 	text_truncate(&host->hello, 0);
 	text_add_bytes(&host->hello, attrs.data, attrs.length);
-	host->name = attr_string(bytes_of(&host->hello), ATTR_HOST_NAME) ?: "?";
+	host_log_set_origin(host, MAX(-latest_time, MIN(log_origin, latest_time)));
 	host->clock_origin = time_in(attrs, ATTR_CLOCK_ORIGIN);
 	host->model->versions[SOURCE_DEV]++;
 }
@@ -359,6 +436,11 @@ static void apply_report(struct scope *scope, enum source source, const struct f
 		string_replace(&store->problem, attr_string(frame->payload, ATTR_MESSAGE));
 		if (phase == PHASE_COMPLETE)
 			take_samples(scope, source);
+		if (store->has_overflowed) {
+			store->result = PHASE_FAILED;
+			string_replace(&store->problem,
+				       "the host has over 1G of objects, or over 4096 devices");
+		}
 	}
 }
 
@@ -396,6 +478,8 @@ void host_apply(struct host *host, const struct frame *frame)
 		apply_hello(host, frame->payload);
 		break;
 	case FRAME_KEYFRAME_BEGIN:
+		if (host->own.stores[SOURCE_LOG].result == PHASE_NEVER)
+			host->log_begins = time_in(frame->payload, ATTR_LOG_BEGINS);
 		host->keyframe++;
 		host->in_keyframe = true;
 		break;
@@ -403,7 +487,7 @@ void host_apply(struct host *host, const struct frame *frame)
 		drop_rows_before_keyframe(&host->own);
 		vector_each(device, &host->devices)
 			drop_rows_before_keyframe(*device);
-		host->in_keyframe = false;
+		host->in_keyframe = host->has_missed_frames = false;
 		break;
 	case FRAME_ENTRIES:
 	case FRAME_GONE:
@@ -413,6 +497,12 @@ void host_apply(struct host *host, const struct frame *frame)
 	case FRAME_KMSG:
 	case FRAME_TRACE:
 		host_log_record(host, frame);
+		break;
+	case FRAME_GAP:
+		if (attr_string(frame->payload, ATTR_TROUBLE))
+			host_set_trouble(host, attr_string(frame->payload, ATTR_TROUBLE));
+		else
+			events_note_gap(host, attr_string(frame->payload, ATTR_MESSAGE) ?: "");
 		break;
 	case FRAME_MONITOR:
 		events_note_monitor(host, frame->payload);
@@ -430,6 +520,8 @@ static void host_forget(struct host *host)
 		retire_device(host->devices.items[0], true);
 	empty_scope(&host->own, true);
 	map_free(&host->announced);
+	row_list_free(&host->port_lines);
+	host->entry_bytes = 0;
 	host_log_stop(host);
 	site_hits_free(host);
 	owners_free(host);
@@ -445,7 +537,7 @@ void model_rewind(struct model *model)
 		host_log_start(host);
 		host_set_trouble(host, NULL);
 		host->now = 1;
-		host->resumed = 0;
+		host->resumed = host->log_begins = 0;
 		host->in_keyframe = false;
 	}
 }
@@ -453,14 +545,13 @@ void model_rewind(struct model *model)
 static void host_free(struct host *host)
 {
 	host_forget(host);
-	vector_each(device, &host->former_devices) {
-		row_release((*device)->row);
-		free(*device);
-	}
+	vector_each(device, &host->former_devices)
+		free_device(*device);
 	vector_free(&host->devices);
 	vector_free(&host->former_devices);
 	text_free(&host->hello);
 	free(host->trouble);
+	free(host->name);
 	free(host);
 }
 
@@ -470,4 +561,5 @@ void model_free(struct model *model)
 	vector_each(host, &model->hosts)
 		host_free(*host);
 	vector_free(&model->hosts);
+	peer_index_free(model);
 }

@@ -30,7 +30,11 @@ struct row {
 	struct blob *before; /* as last observed, if it differed */
 	nanoseconds elapsed; /* between those two observations; 0 if there was one only */
 	nanoseconds born; /* 0 if it was there from the start */
-	nanoseconds absent_at; /* the last time that it is known not to have existed, or 0 */
+	union {
+		nanoseconds
+			absent_at; /* the last time that it is known not to have existed, or 0 */
+		nanoseconds merged_at; /* a log line's place among those of other hosts */
+	};
 	nanoseconds changed; /* 0 if it never has */
 	nanoseconds gone;
 	struct row *thread; /* that created it */
@@ -47,6 +51,8 @@ struct store {
 	nanoseconds began; /* the last complete sweep */
 	nanoseconds swept;
 	nanoseconds period;
+	bool awaits_reconciling; /* its rows are from before the link was lost */
+	bool has_overflowed;
 	bool running;
 	uint64_t progress;
 	uint32_t sweeps; /* complete ones; after the first, a row that appears is new */
@@ -59,6 +65,7 @@ struct scope {
 	struct row *row; /* the device's own */
 	const char *name;
 	struct store stores[SOURCE_COUNT];
+	size_t row_count; /* of a device: the rows, besides its own, that point to it */
 	struct map cm_id_by_qp;
 	nanoseconds stalled_for[READER_LOG + 1];
 	enum source stalled_in[READER_LOG + 1];
@@ -83,7 +90,8 @@ struct lane {
 struct host {
 	struct model *model;
 	struct text hello;
-	const char *name; /* NULL until the hello */
+	char *name; /* NULL until the hello; namesakes get #2, #3 and so on */
+	size_t entry_bytes;
 	nanoseconds clock_origin;
 	nanoseconds now;
 	uint32_t keyframe;
@@ -95,6 +103,8 @@ struct host {
 
 	struct lane lanes[LANE_COUNT];
 	struct map announced; /* devices whose coming or going is an event already */
+	nanoseconds log_begins; /* the wall time before which its capture has no log, or 0 */
+	bool has_missed_frames; /* and no keyframe has made up for them yet */
 	nanoseconds resumed; /* the wall time before which a jump has left out the past, or 0 */
 	struct map owners;
 	uint64_t owners_version; /* of the tables when all were last counted */
@@ -102,6 +112,9 @@ struct host {
 
 	struct decoder *decoder;
 	struct site_hits *site_hits;
+	row_list port_lines; /* the latest in which a port fell or rose */
+	nanoseconds log_origin;
+	nanoseconds log_reached; /* the latest wall time of its lines */
 	nanoseconds log_clock_skew;
 	nanoseconds log_clock_checked;
 	struct text log_frames[2]; /* the latest, raw, for a snapshot: older half first */
@@ -113,7 +126,13 @@ struct model {
 	VECTOR(struct host *) hosts;
 	uint64_t versions[SOURCE_COUNT];
 
+	struct peer_index *peers;
 	struct row **log; /* a ring */
+	size_t log_capacity; /* a power of two */
+	uint64_t log_edition;
+	uint64_t log_pinned; /* lines before this number keep their numbers */
+	nanoseconds log_reached;
+	nanoseconds log_disorder; /* the most by which a line has come late, since the last merge */
 	uint64_t log_base; /* where the numbers began, or began again after a jump */
 	uint64_t log_first;
 	uint64_t log_end;
@@ -129,6 +148,8 @@ void model_free(struct model *model);
 void model_rewind(struct model *model);
 /* The time of its latest frame. */
 nanoseconds host_wall(const struct host *host);
+/* The wall time before which its log has been left out, or 0. */
+nanoseconds host_log_begins(const struct host *host);
 void host_apply(struct host *host, const struct frame *frame);
 void host_set_trouble(struct host *host, const char *trouble);
 struct scope *host_device(const struct host *host, uint64_t index);

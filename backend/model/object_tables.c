@@ -1,10 +1,14 @@
 /* The seven restrack tables. Names and JSON types follow `rdma -j` where it has the field. */
 #include "model/object_fields.h"
 
+#include "model/peers.h"
+
 #define RES(name) RDMA_NLDEV_ATTR_RES_##name
 #define DEVICE_FIELDS &host_field, &ifindex_field, &ifname_field, &created_field, &destroyed_field
 #define CREATOR_FIELDS &pid_field, &tid_field, &comm_field, &kernel_field
 #define THROUGH_CM_ID (SOURCE_BIT(SOURCE_CM_ID) | SOURCE_BIT(SOURCE_THREAD))
+
+#define OF_BOTH_ENDS .needs = THROUGH_CM_ID, .text_only = true
 
 static const struct field pdn_field = { "pdn", "Its protection domain", .type = FIELD_ID,
 					.attr = RES(PDN), .link = &pd_table };
@@ -45,7 +49,13 @@ const struct table qp_table = {
 		FIELD("owner", "The process or [module] that it belongs to, behind rdma_cm too",
 		      .type = FIELD_NAME, .get = get_qp_owner, .needs = THROUGH_CM_ID),
 		FIELD("peer", "The remote address of its cm_id", .type = FIELD_ADDRESS,
-		      .get = get_qp_peer, .needs = THROUGH_CM_ID)),
+		      .get = get_qp_peer, .needs = THROUGH_CM_ID),
+		FIELD("pairing", "How its other end was found: confirmed, inferred or ambiguous",
+		      .type = FIELD_ENUM, .names = "pairing", .get = get_pairing, OF_BOTH_ENDS),
+		FIELD("peer-host", "The host of that end", .type = FIELD_TEXT, .get = get_of_peer,
+		      OF_BOTH_ENDS),
+		FIELD("peer-state", "The state of that end", .type = FIELD_ENUM,
+		      .names = "qp_state", .get = get_of_peer, OF_BOTH_ENDS)),
 };
 
 const struct table cq_table = {

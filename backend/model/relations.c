@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include <rdmascope/command.h>
 #include <rdmascope/detail.h>
 
 #include "model/joins.h"
@@ -10,6 +11,7 @@
 #include "model/history.h"
 #include "model/log_links.h"
 #include "model/owners.h"
+#include "model/peers.h"
 #include "model/tables.h"
 
 void row_visit_links(const struct row *row, link_visitor *visit, void *context)
@@ -88,12 +90,23 @@ static bool points_to(const struct field *field, const struct row *row, uint64_t
 	return value.kind == VALUE_NUMBER && value.number == key;
 }
 
+const char *row_host_filter(const struct row *row, struct arena *arena)
+{
+	struct text filter = {};
+
+	if (!row_is_among_hosts(row))
+		return "";
+	text_add_word(&filter, arena_printf(arena, "host=%s", row->scope->host->name ?: "?"));
+	return arena_printf(arena, " %s", text_finish(&filter, arena));
+}
+
 static void relate_sources(struct detail *detail, const struct table *table,
 			   const struct field *field)
 {
 	const struct row *row = detail->row;
-	const char *command = arena_printf(&detail->arena, "%s ifindex=%" PRIu32 " %s=%" PRIu64,
-					   table->name, row->scope->device, field->name, row->key);
+	const char *command = arena_printf(
+		&detail->arena, "%s ifindex=%" PRIu32 " %s=%" PRIu64 "%s", table->name,
+		row->scope->device, field->name, row->key, row_host_filter(row, &detail->arena));
 	struct arena scratch = {};
 
 	map_each(slot, &row->scope->stores[table_source(table)].rows) {
@@ -126,8 +139,9 @@ static void relate_holdings(struct detail *detail)
 
 	owners_count(host);
 	array_each(source, outermost_first) {
-		const char *command = arena_printf(&detail->arena, "%s %s", sources[*source].name,
-						   owner_filter(detail));
+		const char *command = arena_printf(&detail->arena, "%s %s%s", sources[*source].name,
+						   owner_filter(detail),
+						   row_host_filter(detail->row, &detail->arena));
 
 		vector_each(device, &host->devices) {
 			map_each(slot, &(*device)->stores[*source].rows) {
@@ -140,13 +154,18 @@ static void relate_holdings(struct detail *detail)
 
 static void relate_owner_and_peer(struct detail *detail)
 {
+	static const char *const peer_names[] = { [PAIRING_CONFIRMED] = "peer",
+						  [PAIRING_INFERRED] = "likely peer",
+						  [PAIRING_AMBIGUOUS] = "may be peer" };
 	struct row *row = detail->row;
 	struct row *owner = row->gone ? former_owner_of(row) : row_hold(owner_of(row));
-	bool is_certain = false;
-	struct row *peer = row->table == &qp_table ? qp_local_peer(row, &is_certain) : NULL;
+	const struct pairing pairing =
+		row->table == &qp_table ? qp_pairing(row) : (struct pairing){};
 
 	relate(detail, "owned by", owner->key ? owner : NULL, NULL);
-	relate(detail, is_certain ? "peer" : "likely peer", peer, NULL);
+	for (size_t index = 0; index < pairing.count; index++)
+		relate(detail, peer_names[pairing.kind], pairing.candidates[index], NULL);
+	detail->peer = pairing.peer;
 	row_release(owner);
 }
 
@@ -189,11 +208,22 @@ struct row *row_subject(struct row *row)
 	return (row_message(row) ? log_row_only_object(row) : NULL) ?: row;
 }
 
+const struct row *qp_end_part(const struct row *qp, const struct table *table)
+{
+	if (table == &cm_id_table)
+		return qp_last_cm_id(qp);
+	if (table == &port_table)
+		return scope_row(qp->scope, SOURCE_PORT,
+				 attr_number_or(row_attrs(qp), RDMA_NLDEV_ATTR_PORT_INDEX, 0));
+	return qp;
+}
+
 struct row *row_find_again(const struct row *row)
 {
 	const enum source source = table_source(row->table);
 	const struct host *host = row->scope ? row->scope->host : NULL;
 	const struct scope *device = host ? host_device(host, row->scope->device) : NULL;
+	struct row *found;
 
 	if (row->gone != REWOUND || !host)
 		return NULL;
@@ -201,7 +231,14 @@ struct row *row_find_again(const struct row *row)
 		return map_get(&host->owners, row->key);
 	if (source == SOURCE_COUNT)
 		return NULL;
-	return scope_row(device && source != SOURCE_DEV ? device : &host->own, source, row->key);
+	found = scope_row(device && source != SOURCE_DEV ? device : &host->own, source, row->key);
+	/* Of several lives, the one that began when this did. After a jump, no birth is known. */
+	for (const struct row *death = device ? history_last_death(device, source, row->key) : NULL;
+	     death; death = event_of(death)->earlier_life) {
+		if (!found || (found->born != row->born && death->partner->born == row->born))
+			found = death->partner;
+	}
+	return found;
 }
 
 uint32_t detail_needs(const struct row *row)
@@ -214,6 +251,8 @@ uint32_t detail_needs(const struct row *row)
 		needs |= row->table->needs;
 	if (row_message(row) && row->message->mr_index != UNKNOWN)
 		needs |= SOURCE_BIT(SOURCE_MR);
+	if (row->table == &qp_table && row_is_among_hosts(row))
+		needs |= SOURCE_BIT(SOURCE_LIMITS);
 	table_each_field(field, row->table)
 		needs |= field->needs;
 	for (size_t index = 0; (table = table_at(index)); index++) {

@@ -31,6 +31,8 @@ struct row *row_make(const struct table *table, struct scope *scope, struct byte
 	row->scope = scope;
 	row->references = 1;
 	row->attrs = blob_make(attrs);
+	if (scope && scope->row)
+		scope->row_count++;
 	return row;
 }
 
@@ -46,6 +48,8 @@ void row_release(struct row *row)
 	while (row && !--row->references) {
 		struct row *thread = row->thread;
 
+		if (row->scope && row->scope->row && row->scope->row != row)
+			row->scope->row_count--;
 		row_release(row->partner);
 		free(row->attrs);
 		free(row->before);
@@ -108,6 +112,8 @@ void text_add_row_title(struct text *text, const struct row *row)
 	}
 	if (id && id->type == FIELD_ID && row->scope && row->scope->name)
 		text_printf(text, " on %s", row->scope->name);
+	if (row_is_among_hosts(row))
+		text_printf(text, " @%s", row->scope->host->name ?: "?");
 	arena_free(&scratch);
 }
 
@@ -134,10 +140,21 @@ bool row_is_object(const struct row *row)
 	return SOURCE_BIT(table_source(row->table)) & OBJECT_SOURCES;
 }
 
+static bool outlasts_absence(const struct row *row, const struct row *other)
+{
+	return !row->gone || !other->absent_at ||
+	       other->scope->host->clock_origin + other->absent_at <
+		       row->scope->host->clock_origin + row->gone;
+}
+
 bool lives_overlap(const struct row *left, const struct row *right)
 {
-	return (!left->gone || right->absent_at < left->gone) &&
-	       (!right->gone || left->absent_at < right->gone);
+	return outlasts_absence(left, right) && outlasts_absence(right, left);
+}
+
+bool rows_share_device(const struct row *left, const struct row *right)
+{
+	return left->scope == right->scope;
 }
 
 bool row_is_among_hosts(const struct row *row)

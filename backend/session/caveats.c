@@ -91,7 +91,8 @@ static bool check_devices(const struct session *session, const struct host *host
 	const bool lists_devices = query && query->table->needs == SOURCE_BIT(SOURCE_DEV);
 
 	if (!check_stall(&host->own, READER_SURVEY, caveats) &&
-	    check_store(session, &host->own, SOURCE_DEV, true, caveats) && !host->devices.count)
+	    check_store(session, &host->own, SOURCE_DEV, true, caveats) && !host->devices.count &&
+	    !host->trouble)
 		add(caveats, lists_devices ? CAVEAT_NOTICE : CAVEAT_INCOMPLETE,
 		    session->options->exclusions.count ?
 			    "no RDMA device is left; drop an --exclude, or load your adapter's "
@@ -123,18 +124,35 @@ static void check_past(const struct model *model, const struct query *query, sou
 	const bool is_history = query && (query->table == &event_table || query->of_the_gone);
 	nanoseconds dropped = 0;
 	nanoseconds resumed = 0;
+	nanoseconds begins = 0;
 
 	vector_each(host, &model->hosts) {
 		resumed = MAX(resumed, (*host)->resumed);
+		begins = MAX(begins, (*host)->log_begins);
 		array_each(lane, (*host)->lanes)
 			dropped = MAX(dropped, lane->dropped_until);
 	}
 	if (resumed && (is_history || needs == SOURCE_BIT(SOURCE_LOG)))
 		add_dated(caveats, "after the jump, this goes back only to ", resumed,
 			  "; seek to an earlier time for more");
+	else if (begins && needs == SOURCE_BIT(SOURCE_LOG))
+		add_dated(caveats, "the capture's log goes back only to ", begins, "");
 	if (dropped && is_history)
 		add_dated(caveats, "the history is full, so some events up to ", dropped,
 			  " have been dropped; a recording keeps them all");
+}
+
+/* An empty list from no host at all would pass for an answer. */
+static void check_hosts_named(const struct model *model, const struct query *query,
+			      struct caveats *caveats)
+{
+	vector_each(host, &model->hosts) {
+		if (query_wants_host(query, *host))
+			return;
+	}
+	if (model->hosts.count > 1)
+		add(caveats, CAVEAT_INCOMPLETE,
+		    "no host has that name; 'dev fields host' lists them");
 }
 
 void session_caveats(const struct session *session, uint32_t needs, const struct query *query,
@@ -144,10 +162,14 @@ void session_caveats(const struct session *session, uint32_t needs, const struct
 
 	*caveats = (struct caveats){};
 	check_past(&session->model, query, needs, caveats);
+	check_hosts_named(&session->model, query, caveats);
 	vector_each(each, &session->model.hosts) {
 		const struct host *host = *each;
+		const size_t first = caveats->all.count + (host->trouble != NULL);
 		source_set of_host = needs;
 
+		if (!query_wants_host(query, *each))
+			continue;
 		if (host->trouble)
 			vector_push(&caveats->all,
 				    (struct caveat){ CAVEAT_INCOMPLETE,
@@ -160,6 +182,11 @@ void session_caveats(const struct session *session, uint32_t needs, const struct
 		check_scope(session, &host->own, READER_FILES, of_host, query, caveats);
 		check_scope(session, &host->own, READER_PROCESSES, of_host, query, caveats);
 		check_scope(session, &host->own, READER_LOG, of_host, query, caveats);
+		for (size_t index = first;
+		     session->model.hosts.count > 1 && index < caveats->all.count; index++)
+			caveats->all.items[index].text =
+				arena_printf(&caveats->arena, "%s: %s", host->name ?: "?",
+					     caveats->all.items[index].text);
 	}
 }
 

@@ -10,6 +10,11 @@ enum {
 	MOST_HOSTS = 4096
 };
 
+static nanoseconds wall_of(const struct block_header *header)
+{
+	return MAX(0, MIN(header->wall, NEVER / 4));
+}
+
 static void tell_trouble(struct player *player)
 {
 	struct text trouble = {};
@@ -36,7 +41,7 @@ static void note_damage(struct player *player)
 	vector_each(host, &player->hosts) {
 		if (!host->needs_keyframe)
 			events_note_gap(host->host, "a part of the capture is damaged");
-		host->needs_keyframe = true;
+		host->needs_keyframe = host->host->has_missed_frames = true;
 	}
 	tell_trouble(player);
 }
@@ -47,6 +52,17 @@ static struct player_host *host_of_block(struct player *player)
 		vector_push(&player->hosts,
 			    (struct player_host){ model_add_host(player->model), true });
 	return &player->hosts.items[player->header.host];
+}
+
+/* With the hello lost, a block's wall time still is that of its last frame. */
+static void recover_clock(const struct player *player, struct host *host)
+{
+	struct frame frame = {};
+
+	for (struct bytes rest = bytes_of(&player->block); frame_next(&rest, &frame) == FRAME_READ;)
+		host->clock_origin = wall_of(&player->header) -
+				     MAX(0, MIN(frame.header.time, wall_of(&player->header)));
+	host->has_missed_frames = true;
 }
 
 /* A keyframe repeats what the deltas have built, unless some of them were lost. */
@@ -63,6 +79,8 @@ static bool is_wanted(struct player *player)
 		return host->host->in_keyframe;
 	if (player->header.kind == BLOCK_DELTA) {
 		host->host->in_keyframe = false;
+		if (!host->host->clock_origin && player->damaged_blocks)
+			recover_clock(player, host->host);
 		return true;
 	}
 	if (!host->needs_keyframe)
@@ -86,6 +104,7 @@ static bool load_block(struct player *player)
 		case BLOCK_CUT_SHORT:
 		case BLOCK_END:
 			player->ended = true;
+			text_free(&player->block);
 			tell_trouble(player);
 			break;
 		}
@@ -116,11 +135,6 @@ enum status player_open(struct player *player, const char *path, struct model *m
 	return fail(error, STATUS_UNAVAILABLE,
 		    "%s holds no whole frame: it was cut short or damaged; record it again",
 		    player->name);
-}
-
-static nanoseconds wall_of(const struct block_header *header)
-{
-	return MAX(0, MIN(header->wall, NEVER / 2));
 }
 
 /* A keyframe is one instant, whatever the times of the observations in it. */

@@ -260,10 +260,27 @@ static void recorder_free(struct recorder *recorder)
 	free(recorder);
 }
 
+/* A copy of what is not whole must not pass for whole. */
+static void add_trouble(struct track *track)
+{
+	struct text attrs = {};
+
+	attr_put_string(&attrs, ATTR_TROUBLE, track->host->trouble);
+	if (attrs.length)
+		frame_put(&track->frames,
+			  (struct frame_header){ .type = FRAME_GAP,
+						 .device = NO_DEVICE,
+						 .time = track->host->now },
+			  bytes_of(&attrs));
+	text_free(&attrs);
+}
+
 enum status recorder_close(struct recorder *recorder, struct error *error)
 {
 	enum status status = STATUS_OK;
 
+	vector_each(track, &recorder->tracks)
+		add_trouble(track);
 	recorder_release(recorder);
 	write_block(recorder, (struct block_header){ .kind = BLOCK_LAST }, (struct bytes){ "", 0 });
 	/* Some filesystems report a full disk only here. */

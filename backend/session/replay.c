@@ -1,5 +1,6 @@
 #include "session/replay.h"
 
+#include <dirent.h>
 #include <sys/param.h>
 
 /* Captures take turns this often, which keeps their lines nearly in order. */
@@ -19,8 +20,36 @@ enum status replay_add(struct replay *replay, const char *path, struct error *er
 	return status;
 }
 
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.' && entry->d_type != DT_DIR;
+}
+
+enum status replay_add_path(struct replay *replay, const char *path, struct error *error)
+{
+	struct dirent **entries;
+	const int count = scandir(path, &entries, is_visible, versionsort);
+	enum status status = STATUS_OK;
+
+	if (count < 0)
+		return replay_add(replay, path, error);
+	if (!count)
+		status = fail(error, STATUS_UNAVAILABLE, "the folder %s holds no capture", path);
+	for (int index = 0; index < count; index++) {
+		status = status ?:
+				  replay_add(replay,
+					     arena_printf(&replay->paths, "%s/%s", path,
+							  entries[index]->d_name),
+					     error);
+		free(entries[index]);
+	}
+	free(entries);
+	return status;
+}
+
 void replay_close(struct replay *replay)
 {
+	arena_free(&replay->paths);
 	vector_each(player, &replay->players)
 		player_close(player);
 	vector_free(&replay->players);
@@ -92,9 +121,10 @@ bool replay_advance(struct replay *replay, nanoseconds wall, nanoseconds deadlin
 
 void replay_take_control(struct replay *replay)
 {
-	if (!replay->is_paced && !replay->position)
-		replay_advance(replay, replay_start(replay), NEVER);
-	replay->is_paced = true;
+	if (replay->is_paced)
+		return;
+	replay_approach(replay, replay_start(replay));
+	replay_advance(replay, replay_start(replay), NEVER);
 }
 
 void replay_set_playing(struct replay *replay, bool playing)

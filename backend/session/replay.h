@@ -6,6 +6,7 @@
 struct replay {
 	struct model *model;
 	VECTOR(struct player) players;
+	struct arena paths;
 	bool is_paced; /* else the first command plays it to its end */
 	bool is_playing;
 	double speed;
@@ -13,7 +14,10 @@ struct replay {
 	nanoseconds last_tick;
 };
 
+/* With NULL, the built-in demo. */
 enum status replay_add(struct replay *replay, const char *path, struct error *error);
+/* A capture, or a folder of them. */
+enum status replay_add_path(struct replay *replay, const char *path, struct error *error);
 void replay_close(struct replay *replay);
 bool replay_has_ended(const struct replay *replay);
 nanoseconds replay_start(const struct replay *replay);
@@ -21,7 +25,7 @@ nanoseconds replay_end(struct replay *replay);
 /* The time of the next frame, or NEVER. */
 nanoseconds replay_next_time(struct replay *replay);
 
-/* From now on it moves only as it is told to. One that has not been played is at its start. */
+/* From now on it moves only as it is told to. One that was not paced goes to its start. */
 void replay_take_control(struct replay *replay);
 void replay_set_playing(struct replay *replay, bool playing);
 /* Plays up to that time. Returns false if the monotonic deadline came first. */

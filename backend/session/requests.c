@@ -47,17 +47,23 @@ static void send_and_expect(struct feed *feed, const struct scope *scope, enum r
 	header.device = scope->device;
 	/* Nothing was read while the session was idle, which is not the collector's silence. */
 	feed->last_heard = clock_monotonic();
-	link_send(&feed->link, header, payload);
-	vector_push(&session->pending, (struct pending){ .request = header.request,
-							 .feed = feed,
-							 .scope = scope,
-							 .reader = reader });
+	if (feed_takes_requests(feed))
+		link_send(&feed->link, header, payload);
+	vector_push(
+		&session->pending,
+		(struct pending){ .request = header.request,
+				  .feed = feed,
+				  .losses = feed_takes_requests(feed) ? feed->losses : UINT32_MAX,
+				  .is_slow = header.type == REQUEST_SWITCH ||
+					     header.type == REQUEST_RESTORE,
+				  .scope = scope,
+				  .reader = reader });
 }
 
-void session_take_reply(struct session *session, const struct frame *reply)
+void session_take_reply(const struct feed *feed, const struct frame *reply)
 {
-	vector_each(pending, &session->pending) {
-		if (pending->request != reply->header.request)
+	vector_each(pending, &feed->session->pending) {
+		if (pending->request != reply->header.request || pending->feed != feed)
 			continue;
 		pending->answered = true;
 		pending->status = (enum status)MIN(
@@ -66,17 +72,23 @@ void session_take_reply(struct session *session, const struct frame *reply)
 	}
 }
 
-static bool is_silent(const struct session *session, const struct feed *feed)
+static bool is_silent(const struct session *session, const struct pending *pending)
 {
-	/* A collector ticks once a second, except while it changes debug switches. */
-	const nanoseconds patience = MAX(session->options->patience, 30 * SECOND);
+	const struct feed *feed = pending->feed;
+	const nanoseconds now = clock_monotonic();
 
-	return feed->link.fd < 0 || clock_monotonic() - feed->last_heard > patience;
+	if (feed->link.fd < 0 || feed->losses != pending->losses)
+		return true;
+	/* A collector ticks once a second, except while it changes debug switches. */
+	if (!feed->remote)
+		return now - feed->last_heard > MAX(session->options->patience, 30 * SECOND);
+	return feed->is_up && feed->host->trouble && !pending->is_slow &&
+	       now - feed->last_frame > session->options->patience;
 }
 
 static bool is_worth_waiting_for(const struct session *session, const struct pending *pending)
 {
-	return !pending->answered && !is_silent(session, pending->feed) &&
+	return !pending->answered && !is_silent(session, pending) &&
 	       pending->scope->stalled_for[pending->reader] < session->options->patience;
 }
 
@@ -92,8 +104,8 @@ static enum status wait_for_pending(struct session *session, struct error *error
 			if (status)
 				return status;
 		}
-		if (!pending->answered && !pending->feed->host->trouble &&
-		    is_silent(session, pending->feed)) {
+		if (!pending->answered && !pending->feed->remote && !pending->feed->host->trouble &&
+		    is_silent(session, pending)) {
 			host_set_trouble(pending->feed->host,
 					 "the collector does not answer, so nothing here is "
 					 "current; start rdmascope again");
@@ -111,11 +123,11 @@ static void forget_pending(struct session *session)
 }
 
 static void request_sweep(struct feed *feed, const struct scope *scope, enum reader reader,
-			  source_set needs)
+			  source_set needs, const struct query *query)
 {
 	struct text attrs = {};
 
-	if (!(needs & sources_read_by(reader)))
+	if (!(needs & sources_read_by(reader)) || !query_wants_host(query, feed->host))
 		return;
 	attr_put_number(&attrs, ATTR_SOURCES, needs & sources_read_by(reader));
 	send_and_expect(feed, scope, reader, (struct frame_header){ .type = REQUEST_SWEEP },
@@ -132,17 +144,17 @@ enum status session_refresh(struct session *session, source_set needs, const str
 	if (needs & sources_read_by(READER_DEVICE))
 		needs |= SOURCE_BIT(SOURCE_DEV);
 	vector_each(feed, &session->feeds)
-		request_sweep(*feed, &(*feed)->host->own, READER_SURVEY, needs);
+		request_sweep(*feed, &(*feed)->host->own, READER_SURVEY, needs, query);
 	status = status ?: wait_for_pending(session, error);
 	vector_each(feed, &session->feeds) {
 		const struct host *host = (*feed)->host;
 
 		vector_each(device, &host->devices) {
 			if (!query || query_wants_device(query, *device))
-				request_sweep(*feed, *device, READER_DEVICE, needs);
+				request_sweep(*feed, *device, READER_DEVICE, needs, query);
 		}
-		request_sweep(*feed, &host->own, READER_FILES, needs);
-		if (needs & SOURCE_BIT(SOURCE_LOG))
+		request_sweep(*feed, &host->own, READER_FILES, needs, query);
+		if (needs & SOURCE_BIT(SOURCE_LOG) && query_wants_host(query, (*feed)->host))
 			send_and_expect(*feed, &host->own, READER_LOG,
 					(struct frame_header){ .type = REQUEST_LOG },
 					(struct bytes){});
@@ -150,7 +162,7 @@ enum status session_refresh(struct session *session, source_set needs, const str
 	status = status ?: wait_for_pending(session, error);
 	/* Last, since it is the objects that name the processes. */
 	vector_each(feed, &session->feeds)
-		request_sweep(*feed, &(*feed)->host->own, READER_PROCESSES, needs);
+		request_sweep(*feed, &(*feed)->host->own, READER_PROCESSES, needs, query);
 	status = status ?: wait_for_pending(session, error);
 	forget_pending(session);
 	vector_each(feed, &session->feeds) {
@@ -173,7 +185,7 @@ static void send_fetch(struct session *session, struct scope *device, enum sourc
 	keys.length = MIN(keys.length, LARGEST_FRAME);
 	if (awaited)
 		send_and_expect(feed, device, READER_DEVICE, header, keys);
-	else
+	else if (feed_takes_requests(feed))
 		link_send(&feed->link, header, keys);
 }
 
@@ -191,7 +203,7 @@ static void collect_key(void *context, const struct field *field, enum source so
 		text_add_bytes(&keys[source], &key, sizeof(key));
 }
 
-/* The other end may be on any of this host's devices. */
+/* The other end may be on any device of any host. */
 static void fetch_far_end(struct session *session, const struct row *qp, struct text *own_keys,
 			  const struct query *awaited)
 {
@@ -199,9 +211,15 @@ static void fetch_far_end(struct session *session, const struct row *qp, struct 
 	const struct bytes key = { (const char *)&rqpn, rqpn ? sizeof(rqpn) : 0 };
 
 	text_add_bytes(&own_keys[SOURCE_QP], key.data, key.length);
-	vector_each(device, &qp->scope->host->devices) {
-		if (*device != qp->scope && (!awaited || query_wants_device(awaited, *device)))
-			send_fetch(session, *device, SOURCE_QP, key, awaited);
+	vector_each(feed, &session->feeds) {
+		const bool is_elsewhere = (*feed)->host != qp->scope->host;
+
+		vector_each(device, &(*feed)->host->devices) {
+			if (*device != qp->scope &&
+			    (!awaited || is_elsewhere || query_wants_device(awaited, *device)))
+				send_fetch(session, *device, SOURCE_QP, key,
+					   awaited && !is_elsewhere);
+		}
 	}
 }
 
@@ -278,6 +296,9 @@ static enum status outcome_of(const struct pending *pending, struct error *words
 				"the kernel is not answering; look in its log for stuck firmware");
 	if (pending->scope->name)
 		error_prefix(words, "%s: ", pending->scope->name);
+	if (pending->feed->session->feeds.count > 1 &&
+	    (pending->answered || !pending->feed->host->trouble))
+		error_prefix(words, "%s: ", pending->feed->host->name);
 	return pending->answered ? pending->status : STATUS_UNAVAILABLE;
 }
 
@@ -291,17 +312,22 @@ enum status session_await(struct session *session, struct error *error)
 	return status;
 }
 
-enum status session_ask(struct session *session, enum frame_type type, struct bytes attrs,
-			struct error *answer)
+enum status session_ask(struct session *session, const struct query *hosts, enum frame_type type,
+			struct bytes attrs, struct error *answer)
 {
 	enum status status = session_start(session, answer);
 	struct text words = {};
 
 	vector_each(feed, &session->feeds) {
-		(*feed)->changed_switches = true;
+		if (status || !query_wants_host(hosts, (*feed)->host))
+			continue;
+		(*feed)->changed_switches |= feed_takes_requests(*feed);
 		send_and_expect(*feed, &(*feed)->host->own, READER_LOG,
 				(struct frame_header){ .type = (uint16_t)type }, attrs);
 	}
+	if (!status && !session->pending.count)
+		status = fail(answer, STATUS_USAGE,
+			      "no host has that name; 'dev fields host' lists them");
 	status = status ?: wait_for_pending(session, answer);
 	if (!status) {
 		vector_each(pending, &session->pending) {

@@ -4,28 +4,14 @@
 #include <rdmascope/session.h>
 
 #include "model/model.h"
-#include "session/chase.h"
+#include "session/feed.h"
 #include "session/recordings.h"
 #include "session/replay.h"
-#include "stream/link.h"
-
-/* A live host. */
-struct feed {
-	struct session *session;
-	struct host *host;
-	struct link link;
-	nanoseconds last_heard;
-	nanoseconds last_log;
-	struct chases chases;
-	bool changed_switches;
-	bool was_replaced;
-	bool said_goodbye;
-	struct error farewell; /* why it could not undo its switches, or "" */
-};
-
 struct pending {
 	uint32_t request;
 	struct feed *feed;
+	uint32_t losses; /* the feed's, when it was sent */
+	bool is_slow; /* the collector does not tick while it changes debug switches */
 	const struct scope *scope; /* whose stall ends the wait */
 	enum reader reader;
 	bool answered;
@@ -50,6 +36,9 @@ struct session {
 	VECTOR(struct pending) pending;
 
 	bool on_screen;
+	bool is_closing;
+	nanoseconds clock_origin; /* for remote hosts */
+	VECTOR(uint64_t) inspected;
 	source_set watched;
 	source_set watched_for_good; /* by commands that need a past */
 	uint64_t chased_until; /* number in the log */
@@ -90,11 +79,13 @@ void session_fetch(struct session *session, struct scope *device, enum source so
 void session_fetch_links(struct session *session, struct row *row, const struct query *query);
 /* Fails with the first request that was refused, or that a stuck device never answered. */
 enum status session_await(struct session *session, struct error *error);
-/* Sends a request to every live host and gathers their words, one line each. */
-enum status session_ask(struct session *session, enum frame_type type, struct bytes attrs,
-			struct error *answer);
-void session_take_reply(struct session *session, const struct frame *reply);
+/* Sends a request to the hosts that a query wants, and gathers their words, one line each. */
+enum status session_ask(struct session *session, const struct query *hosts, enum frame_type type,
+			struct bytes attrs, struct error *answer);
+void session_take_reply(const struct feed *feed, const struct frame *reply);
 
+/* Whether a query, which may be NULL, could match anything on that host. */
+bool query_wants_host(const struct query *query, struct host *host);
 /* Whether a query could match anything on that device. */
 bool query_wants_device(const struct query *query, const struct scope *device);
 /* The sources that decide which rows it has, rather than only what they show. */

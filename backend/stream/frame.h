@@ -28,6 +28,8 @@ enum frame_type {
 	FRAME_NOTICE, /* attributes: something that the user should hear of */
 
 	FRAME_MONITOR, /* the attributes of a message from the kernel's nldev monitor */
+	FRAME_GAP, /* attributes: the console has lost touch with the host, or read a damaged
+		      capture */
 
 	/* Requests. One with a number is answered by a FRAME_REPLY. */
 	REQUEST_WATCH = 128, /* attributes: sweep these sources from now on */
@@ -39,6 +41,7 @@ enum frame_type {
 	REQUEST_SETUP, /* attributes: the options that bind the collector */
 	REQUEST_CHASE, /* as REQUEST_FETCH, ahead of all else and never by a dump */
 	REQUEST_INSPECT, /* a 64-bit pid: from now on, read this process as if it owned objects */
+	REQUEST_ALIVE, /* empty: renews the lease */
 };
 
 /* Attributes of frames other than FRAME_ENTRIES. Append only. */
@@ -66,6 +69,10 @@ enum frame_attr {
 	ATTR_PRINTED,
 	ATTR_FLOOD_LIMIT,
 	ATTR_ONLY_ORPHANS,
+	ATTR_LEASE, /* a collector that hears nothing for this long takes the console for gone */
+	ATTR_LOG_BEGINS, /* the wall time before which a keyframe has left the log out */
+	ATTR_TROUBLE, /* why what a capture holds of the host is not whole */
+	ATTR_LOG_ORIGIN, /* signed: the frames' time at which the log's clock read zero, if not 0 */
 };
 
 enum sweep_phase {

@@ -1,4 +1,8 @@
 #pragma once
 
+#include <stdbool.h>
+
 /* Serves requests from standard input with frames on standard output, then exits. */
 _Noreturn void collector_run(void);
+/* The same at the far end of a transport. */
+_Noreturn void collector_run_remotely(bool readonly);

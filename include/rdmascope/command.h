@@ -104,7 +104,8 @@ struct completion {
 	uint32_t unwatched; /* sources that they came from and that a screen is not keeping fresh */
 };
 
-/* Completes the end of the line. With a table, the line is that table's filters and clauses. */
+/* Completes the end of the line. With a table, the line is that table's filters and clauses. The
+ * interpreter may lack a session. */
 void complete(struct interpreter *interpreter, const struct table *table, const char *line,
 	      struct completion *completion);
 /* Waits, as a command does, until these sources have been read. */

@@ -7,7 +7,18 @@
 
 struct session;
 
+/* In a transport's words, it stands for the host. */
+#define HOST_PLACEHOLDER "{}"
+
+struct remote {
+	const char *host; /* NULL if the transport knows where to go */
+	struct words via; /* none for ssh */
+};
+
 struct session_options {
+	VECTOR(struct remote) remotes;
+	const char *remote_path; /* of the program there, if not just its name */
+	bool (*is_interrupted)(void); /* or NULL */
 	string_list replays;
 	bool demo;
 	const char *record;
@@ -39,6 +50,8 @@ void session_set_waiter(struct session *session, session_waiter *wait, void *con
 typedef void notice_handler(void *context, const char *text);
 void session_set_notice_handler(struct session *session, notice_handler *handle, void *context);
 
+/* For a screen, while the terminal is still free for passwords. Fails if no host can be reached. */
+enum status session_connect(struct session *session, struct error *error);
 /* For a screen: streams the log, and plays a replay in real time instead of all at once. */
 void session_go_live(struct session *session);
 /* Keeps these sources fresh, besides those that every screen shows. */
@@ -79,7 +92,7 @@ void caveats_free(struct caveats *caveats);
 
 /* The log's rows are numbered from `first` up to but not including `end`. */
 struct log_span {
-	uint64_t base; /* changes when a replay jumps, which starts the log afresh */
+	uint64_t edition; /* changes when lines get other numbers: by a jump, or a merge of hosts */
 	uint64_t first;
 	uint64_t end;
 };
@@ -90,6 +103,8 @@ struct row *session_log_row(const struct session *session, uint64_t number);
 struct session_summary {
 	const char *host; /* NULL until it has spoken */
 	const char *kernel;
+	size_t hosts;
+	size_t stale_hosts; /* live ones that are out of touch */
 	nanoseconds interval;
 	bool readonly;
 	bool demo;

@@ -74,6 +74,7 @@ struct field {
 	const char *names; /* the kind of an enum's or flags' names */
 	field_getter *get; /* if the attribute is not the value */
 	bool (*equals)(const char *text, const char *operand); /* if filters match text specially */
+	const char *(*choice_at)(size_t index); /* if it has only these texts; NULL past the last */
 	const struct table *link; /* whose id the value is */
 	uint32_t needs; /* sources besides the table's own */
 	bool is_rare; /* a default column only if some row has it */
@@ -131,6 +132,9 @@ struct value row_value(const struct row *row, const char *name, struct arena *sc
 const char *row_shown(const struct row *row, const char *name, struct arena *scratch);
 /* Whether there are other hosts than its own, so that it has to say which that is. */
 bool row_is_among_hosts(const struct row *row);
+/* What a command needs added to keep to the row's host: "", or a space and a filter. */
+const char *row_host_filter(const struct row *row, struct arena *arena);
+bool rows_share_device(const struct row *left, const struct row *right);
 bool row_is_gone(const struct row *row);
 /* Gone only because a replay has jumped to another time. */
 bool row_was_rewound(const struct row *row);

@@ -1,3 +1,3 @@
 #pragma once
 
-#define RDMASCOPE_VERSION "0.1.0"
+#define RDMASCOPE_VERSION "0.2.0"

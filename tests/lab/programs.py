@@ -6,8 +6,9 @@ from pathlib import Path
 from lab import host
 from lab.guest import Guest
 
-PACKAGES = ("nfs-kernel-server", "libwrap0", "open-iscsi", "libopeniscsiusr", "libisns0")
-FILES = ("exportfs", "rpc.mountd", "iscsid", "iscsiadm", "lib*.so.*")
+PACKAGES = ("nfs-kernel-server", "libwrap0", "open-iscsi", "libopeniscsiusr", "libisns0",
+            "openssh-server")
+FILES = ("exportfs", "rpc.mountd", "iscsid", "iscsiadm", "sshd", "lib*.so.*")
 FOLDER = "programs"
 
 

@@ -4,6 +4,7 @@ The tests share a guest of their own. The first needs its log to be free of faul
 """
 
 import json
+import re
 
 from lab import driver, program
 from lab.devices import imitated_hardware, spare_device
@@ -65,7 +66,7 @@ def test_a_busy_healthy_host_passes_every_check(fresh):
 def test_a_check_that_cannot_look_does_not_pass(fresh):
     status, rows = doctor(fresh, 1, user="nobody")
     skipped = {row["check"] for row in rows if row["result"] == "skipped"}
-    assert status == 3 and skipped == {"no-listener"} | PROCESS_CHECKS
+    assert status == 3 and skipped == {"no-listener", "qp-destroyed"} | PROCESS_CHECKS
     assert not skipped & passed(rows)
     status, rows = doctor(fresh, 4000000)
     assert status == 3 and "was not found" in rows[0]["evidence"]
@@ -83,7 +84,7 @@ def test_a_failed_qp_has_its_cause_and_is_remembered_when_destroyed(fresh):
             assert status == 1 and {row["lqpn"] for row in failed} == {report["lqpn"],
                                                                        report["rqpn"]}
             for row in failed:
-                assert "First error" in row["evidence"] and "key" in row["remedy"]
+                assert "First error" in row["evidence"] and re.search("key|access", row["remedy"])
                 assert program.answers(fresh, row["command"])[0]["lqpn"] == row["lqpn"]
             assert "qp-error" in passed(doctor(fresh, 1)[1])
         watcher.ask("wait no qp owner=victim; qp limit 0")

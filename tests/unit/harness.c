@@ -141,6 +141,12 @@ void scene_kmsg(struct scene *scene, const char *record)
 		  (struct bytes){ record, strlen(record) });
 }
 
+void scene_backlog(struct scene *scene, const char *record)
+{
+	add_frame(scene, (struct frame_header){ .type = FRAME_KMSG, .request = 1 },
+		  (struct bytes){ record, strlen(record) });
+}
+
 static void add_usual_qps(struct scene *scene)
 {
 	enum {

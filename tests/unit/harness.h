@@ -43,6 +43,8 @@ void scene_qp(struct scene *scene, uint64_t lqpn, uint64_t state, uint64_t threa
 /* An error, logged now. */
 void scene_log(struct scene *scene, const char *text);
 void scene_kmsg(struct scene *scene, const char *record);
+/* A record from before the collector started. */
+void scene_backlog(struct scene *scene, const char *record);
 /* Two devices with a few objects of each sort, every table whole. */
 struct scene scene_usual(void);
 /* A real recording, to be edited by adding frames. */

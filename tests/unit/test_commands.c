@@ -135,7 +135,7 @@ Test(commands, completion)
 		{ "qp state gt E", "qp state gt <ERR >" },
 		{ "qp dev=", "qp dev=<mlx5_0 ><mlx5_1 >" },
 		{ "qp sort -lq", "qp sort -<lqpn>" },
-		{ "qp fields lqpn,pe", "qp fields lqpn,<peer>" },
+		{ "qp fields lqpn,pe", "qp fields lqpn,<peer><peer-host><peer-state>" },
 		{ "qp sort state lim", "qp sort state <limit >" },
 		{ "qp count ", "qp count <by >" },
 		{ "show qp ", "show qp <10 ><20 ><74 >" },

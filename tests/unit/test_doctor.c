@@ -123,6 +123,7 @@ Test(doctor, a_gid_index_is_judged_only_on_roce)
 		{ "doctor 4242 check=gid-index fields severity,ifname", "warning rxe0" },
 		{ "doctor 4242 check=qp-error count", "0" },
 		{ "doctor 99 check=gid-index", NULL, STATUS_UNAVAILABLE, "could not run" },
+		{ "doctor check=qp_eror", REFUSED("did you mean 'qp-error'") },
 		{ "doctor 0", REFUSED("one process") },
 		{ "doctor 1 2", REFUSED("one process") },
 	};
@@ -152,7 +153,7 @@ Test(doctor, a_failed_sweep_is_no_pass_and_hides_no_error)
 Test(doctor, a_snapshot_says_which_checks_take_time)
 {
 	static const struct exchange exchanges[] = {
-		{ "doctor check=object-growth fields result", "skipped" },
+		{ "doctor result=skipped fields check", "qp-destroyed|object-growth" },
 	};
 	const char *path = scratch_path("still");
 	struct console console;
@@ -163,6 +164,32 @@ Test(doctor, a_snapshot_says_which_checks_take_time)
 	cr_assert_eq(console_run(&console, line.text), STATUS_OK);
 	console_close(&console);
 	EXPECT_EXCHANGES(path, exchanges);
+}
+
+Test(doctor, later_errors_of_one_incident_do_not_displace_the_first)
+{
+	static const struct exchange exchanges[] = {
+		{ "doctor lqpn=28 evidence~RETRY_EXC_ERR fields check", "qp-error",
+		  STATUS_CHECK_FAILED },
+	};
+	struct scene scene = scene_from("tests/data/faults.capture");
+
+	for (int repeat = 0; repeat < 4; repeat++, scene.now += 4 * SECOND)
+		scene_log(&scene, "rxe0: qp#28 make_send_cqe: non-flush error status = 2");
+	EXPECT_EXCHANGES(scene_save(&scene), exchanges);
+}
+
+Test(doctor, a_process_is_not_blamed_for_a_device_that_it_has_not_opened)
+{
+	static const struct exchange exchanges[] = {
+		{ "doctor 194 check=port-down count", "0", STATUS_OK },
+		{ "doctor check=port-down count", "1" },
+	};
+	struct scene scene = with_adapter(INIT, LINK_UP);
+
+	scene_entry(&scene, NO_DEVICE, SOURCE_SURROUNDINGS, 194,
+		    SPECS({ ENTRY_OTHER_NETNS, false }));
+	EXPECT_EXCHANGES(scene_save(&scene), exchanges);
 }
 
 /* MRs of one process, counted each second. */

@@ -87,7 +87,9 @@ Test(replay, any_order_of_jumps_gives_the_state_of_that_time)
 		{ "seek 02:00", REFUSED("outside the capture") },
 		{ "seek 12:xx", REFUSED("no place to go") },
 		{ "speed 0", REFUSED("a speed is") },
-		{ "qp limit 0; play", REFUSED("at its end") },
+		{ "seek end; play", AT("59:58.001000"), REFUSED("at its end") },
+		{ "qp limit 0; seek error", AT("12:30.251000") },
+		{ "step -2", AT("59:56.001000") },
 	};
 
 	EXPECT_EXCHANGES(recorded("hour", "", STATUS_OK), exchanges);
@@ -108,6 +110,50 @@ Test(replay, a_jump_does_not_read_what_lies_far_before_it)
 	text_free(&bytes);
 }
 
+static const char *damaged_at(const char *capture, size_t offset)
+{
+	struct text bytes = {};
+	const char *path;
+
+	cr_assert_eq(file_read(capture, SIZE_MAX, &bytes), 0);
+	bytes.bytes[offset ?: bytes.length - 200] ^= 1;
+	path = scratch_file("damaged", bytes_of(&bytes));
+	text_free(&bytes);
+	return path;
+}
+
+Test(replay, damage_stays_known_to_a_copy_a_search_and_a_diff)
+{
+	const char *whole = recorded("hour", "", STATUS_OK);
+	const char *damaged = damaged_at(whole, 0);
+	const char *copy = scratch_path("copy");
+	const struct exchange exchanges[] = {
+		{ "seek 00:41:00; seek error", AT("41:00.000000"), STATUS_UNAVAILABLE,
+		  "what is left" },
+		{ arena_printf(&lines, "snapshot '%s'", copy),
+		  arena_printf(&lines, "saved %s", copy), STATUS_UNAVAILABLE, "damaged" },
+		{ arena_printf(&lines, "diff '%s' '%s' change=vanished", usual_capture(), damaged),
+		  NULL, STATUS_UNAVAILABLE, "damaged" },
+	};
+
+	EXPECT_EXCHANGES(damaged, exchanges);
+	expect_exchanges(
+		copy,
+		&(struct exchange){ "assert no qp lqpn=9", NULL, STATUS_UNAVAILABLE, "damaged" },
+		1);
+}
+
+Test(replay, a_lost_first_keyframe_leaves_the_clock_right)
+{
+	struct console console;
+
+	cr_assert_eq(console_open(&console, damaged_at("tests/data/faults.capture", 60)),
+		     STATUS_OK);
+	cr_expect_eq(console_run(&console, "seek start"), STATUS_OK);
+	cr_expect(starts_with(text_string(&console.output), "2026-12-25T15:17"));
+	console_close(&console);
+}
+
 Test(replay, a_trigger_saves_the_window_before_a_new_match)
 {
 	/* QP 20 is in ERR all along. */
@@ -115,6 +161,7 @@ Test(replay, a_trigger_saves_the_window_before_a_new_match)
 		{ "event fields kind,lqpn",
 		  "destroyed 1010|created 1011|destroyed 1011|created 1012|"
 		  "state 1012|destroyed 1012|created 1013" },
+		{ "log", NULL, STATUS_OK, "goes back only to 00:10" },
 	};
 
 	EXPECT_EXCHANGES(recorded("a", "last 100s when qp state=ERR after 40s", STATUS_OK),

@@ -251,8 +251,9 @@ static enum status revisit(struct screen *screen, struct error *error)
 	struct arena arena = {};
 	const char *time = row_shown(view->ops->selected(view).row, "time", &arena);
 
+	/* A line is read a little after it is logged. */
 	if (time)
-		screen_run_line(screen, arena_printf(&arena, "seek %s", time));
+		screen_run_line(screen, arena_printf(&arena, "seek %s; seek +250ms", time));
 	arena_free(&arena);
 	return time ? STATUS_OK :
 		      fail(error, STATUS_USAGE,

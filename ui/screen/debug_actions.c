@@ -15,6 +15,12 @@ static void add_term(struct text *command, const struct row *row, const char *fi
 		text_add_word(command, arena_printf(arena, "%s=%s", field, value));
 }
 
+static void add_host(struct text *command, const struct row *row, struct arena *arena)
+{
+	if (row_is_among_hosts(row))
+		add_term(command, row, "host", arena);
+}
+
 static void add_site_terms(struct text *command, const struct row *row, const char *what,
 			   struct arena *arena)
 {
@@ -44,6 +50,7 @@ enum status screen_toggle_switch(struct screen *screen, const char *what, struct
 	is_on = is_site ? row_number(row, "enabled") : *row_text(row, "on", &arena) != '\0';
 	text_add(&command, is_on && !asks ? "debug off" : "debug on");
 	text_add_word(&command, row_text(row, "module", &arena));
+	add_host(&command, row, &arena);
 	if (is_site)
 		add_site_terms(&command, row, what, &arena);
 	if (asks) {
@@ -64,6 +71,7 @@ enum status screen_mute(struct screen *screen, struct error *error)
 	const struct row *row =
 		screen->log_focused ? screen->log->ops->selected(screen->log).row : NULL;
 	const struct log_message *message = row ? row_message(row) : NULL;
+	struct arena arena = {};
 	struct text command = {};
 
 	if (!message || !message->text)
@@ -74,7 +82,9 @@ enum status screen_mute(struct screen *screen, struct error *error)
 			    "hide it");
 	text_add(&command, "debug mute");
 	text_add_word(&command, message->text);
+	add_host(&command, row, &arena);
 	screen_run_line(screen, command.bytes);
+	arena_free(&arena);
 	text_free(&command);
 	return STATUS_OK;
 }
@@ -85,7 +95,8 @@ bool screen_sites_link(const struct row *row, struct error *command)
 
 	if (!is_from(row, "debug"))
 		return false;
-	error_set(command, "site module=%s", row_text(row, "module", &arena));
+	error_set(command, "site module=%s%s", row_text(row, "module", &arena),
+		  row_host_filter(row, &arena));
 	arena_free(&arena);
 	return true;
 }

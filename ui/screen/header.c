@@ -24,6 +24,15 @@ const char *row_text(const struct row *row, const char *name, struct arena *aren
 	return text_finish(&printable, arena);
 }
 
+const char *row_place(const struct row *row, const char *name, struct arena *arena)
+{
+	const char *text = row_text(row, name, arena);
+
+	return row_is_among_hosts(row) ?
+		       arena_printf(arena, "%s %s", row_text(row, "host", arena), text) :
+		       text;
+}
+
 uint64_t row_number(const struct row *row, const char *name)
 {
 	struct arena scratch = {};
@@ -39,7 +48,7 @@ void header_init(struct header *header)
 	live_listing_set_text(&header->modules, "debug", "all");
 	live_listing_set_text(&header->ports, "port", "sort state fields state,tx-packets");
 	live_listing_set_text(&header->devices, "dev", "");
-	live_listing_set_text(&header->failed_qps, "qp", "state=ERR count by ifindex");
+	live_listing_set_text(&header->failed_qps, "qp", "state=ERR count by host,ifindex");
 }
 
 void header_free(struct header *header)
@@ -69,8 +78,8 @@ static bool describe_debugging(const struct listing *modules, size_t room, struc
 		known |= *row_text(*module, "sites", &arena) != '\0';
 		if (*row_text(*module, "on", &arena) &&
 		    (row_number(*module, "rdma") || row_number(*module, "changed"))) {
-			text_add_item(&names, ",", row_text(*module, "module", &arena));
-			text_add_item(&list, ", ", row_text(*module, "module", &arena));
+			text_add_item(&names, ",", row_place(*module, "module", &arena));
+			text_add_item(&list, ", ", row_place(*module, "module", &arena));
 			text_add_item(&list, " ", row_text(*module, "on", &arena));
 			count++;
 		}
@@ -115,13 +124,19 @@ static void draw_mode(struct pen *pen, const struct session_summary *summary, bo
 		text_add_clock(&mode, summary->replay_time);
 		text_truncate(&mode, mode.length - strlen(".000"));
 		add_replay_state(&mode, summary);
+	} else if (summary->stale_hosts == summary->hosts && summary->hosts) {
+		text_add(&mode, "STALE");
 	} else if (paused) {
 		text_add(&mode, "PAUSED");
 	} else {
 		text_add(&mode, "LIVE ");
 		text_add_duration(&mode, summary->interval);
 	}
-	pen_write(pen, summary->replay || paused ? STYLE_WARNING : STYLE_GOOD, mode.bytes);
+	if (summary->stale_hosts && summary->stale_hosts < summary->hosts)
+		text_printf(&mode, ", %zu STALE", summary->stale_hosts);
+	pen_write(pen,
+		  summary->replay || paused || summary->stale_hosts ? STYLE_WARNING : STYLE_GOOD,
+		  mode.bytes);
 	if (summary->recording)
 		pen_write(pen, summary->recording_error ? STYLE_ERROR : STYLE_WARNING,
 			  summary->recording_error ? "  REC FAILED" : "  REC");
@@ -141,8 +156,11 @@ static void draw_title(const struct header *header, struct session *session, str
 	bool on;
 
 	pen_write(&pen, STYLE_STRONG, roomy ? " rdmascope  " : " ");
-	pen_printf(&pen, STYLE_NAME, "%.*s  ", (int)(area.width / 5), summary.host ?: "");
-	if (roomy)
+	if (summary.hosts > 1)
+		pen_printf(&pen, STYLE_NAME, "%zu hosts  ", summary.hosts);
+	else
+		pen_printf(&pen, STYLE_NAME, "%.*s  ", (int)(area.width / 5), summary.host ?: "");
+	if (roomy && summary.hosts <= 1)
 		pen_printf(&pen, STYLE_DIM, "%.*s  ", (int)strcspn(kernel, "-+"), kernel);
 	draw_mode(&pen, &summary, header->paused);
 	on = describe_debugging(&header->modules.listing, area.width - MIN(area.width, pen.x + 3),
@@ -156,17 +174,15 @@ static void add_device_counts(const struct header *header, const struct row *por
 			      struct document *cell)
 {
 	const struct listing *failed = &header->failed_qps.listing;
-	const uint64_t index = row_number(port, "ifindex");
 
 	vector_each(device, &header->devices.listing.rows) {
-		if (row_number(*device, "ifindex") != index ||
-		    !*row_text(*device, "qp", &cell->arena))
+		if (!rows_share_device(*device, port) || !*row_text(*device, "qp", &cell->arena))
 			continue;
 		document_add_span(cell, STYLE_PLAIN, 0,
 				  arena_printf(&cell->arena, "  qp %s",
 					       row_text(*device, "qp", &cell->arena)));
 		for (size_t group = 0; group < failed->rows.count; group++) {
-			if (row_number(failed->rows.items[group], "ifindex") == index)
+			if (rows_share_device(failed->rows.items[group], port))
 				document_add_span(cell, STYLE_ERROR, 0,
 						  arena_printf(&cell->arena, " (%" PRIu64 " ERR)",
 							       failed->counts.items[group]));
@@ -186,7 +202,7 @@ static void describe_port(const struct header *header, const struct row *port, s
 
 	document_add_line(cell);
 	document_add_span(cell, STYLE_STRONG, 0,
-			  arena_printf(&cell->arena, "%s ", row_text(port, "link", &cell->arena)));
+			  arena_printf(&cell->arena, "%s ", row_place(port, "link", &cell->arena)));
 	document_add_span(cell, strcmp(state, "ACTIVE") == 0 ? STYLE_GOOD : STYLE_ERROR, 0, state);
 	if (*netdev)
 		document_add_span(cell, STYLE_PLAIN, 0, arena_printf(&cell->arena, " %s", netdev));

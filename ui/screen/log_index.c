@@ -111,11 +111,13 @@ void log_index_update(struct log_index *index, const struct session *session, ui
 {
 	const struct log_span span = session_log_span(session);
 
-	if (index->base != span.base) {
+	if (index->edition != span.edition) {
 		row_release(index->failure);
 		index->failure = NULL;
 		index->lost = 0;
-		index->base = span.base;
+		index->entries.count = 0;
+		index->scanned = 0;
+		index->edition = span.edition;
 	}
 	drop_overwritten(index, span.first);
 	if (index->scanned < span.first)

@@ -11,7 +11,7 @@ struct log_entry {
 struct log_index {
 	struct query query;
 	VECTOR(struct log_entry) entries;
-	uint64_t base; /* of the log that it has taken in */
+	uint64_t edition; /* of the log that it has taken in */
 	uint64_t scanned; /* the next number to look at */
 	uint64_t lost;
 

@@ -65,7 +65,9 @@ static void lay_out(struct document *document, const struct row *line, uint64_t 
 	const struct log_message *message = row_message(line);
 
 	document_clear(document);
-	document_add_log_message(document, message, (struct log_layout){ .most_text_lines = 1 });
+	document_add_log_message(
+		document, message,
+		(struct log_layout){ .with_host = row_is_among_hosts(line), .most_text_lines = 1 });
 	if (folded)
 		document_add_text(document, STYLE_DIM, 2,
 				  arena_printf(&document->arena,
@@ -288,8 +290,10 @@ static enum status save(struct view *view, FILE *stream, bool json, struct error
 		if (json)
 			json_print_log_line(stream, line);
 		else
-			document_add_log_message(&document, row_message(line),
-						 (struct log_layout){ .with_date = true });
+			document_add_log_message(
+				&document, row_message(line),
+				(struct log_layout){ .with_date = true,
+						     .with_host = row_is_among_hosts(line) });
 		document_to_text(&document, &text);
 		fputs(text_string(&text), stream);
 		document_clear(&document);

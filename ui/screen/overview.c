@@ -81,8 +81,8 @@ static void add_command_line(struct document *document, const char *label, const
 
 static const char *listing_of(struct document *document, const char *table, const struct row *row)
 {
-	return arena_printf(&document->arena, "%s ifindex=%" PRIu64, table,
-			    row_number(row, "ifindex"));
+	return arena_printf(&document->arena, "%s ifindex=%" PRIu64 "%s", table,
+			    row_number(row, "ifindex"), row_host_filter(row, &document->arena));
 }
 
 static void add_use(struct document *document, const struct row *device, const char *table)
@@ -115,11 +115,13 @@ static void add_errors(const struct overview *overview, struct document *documen
 	size_t shown = 0;
 
 	vector_each(counter, &overview->errors.listing.rows) {
-		const bool rising = row_number(*counter, "rising");
+		bool rising;
 
-		if (strcmp(row_text(*counter, "link", arena), row_text(port, "link", arena)) != 0 ||
+		if (!rows_share_device(*counter, port) ||
+		    row_number(*counter, "port") != row_number(port, "port") ||
 		    shown++ >= MOST_COUNTERS)
 			continue;
+		rising = row_number(*counter, "rising");
 		document_add_line(document)->target = *counter;
 		document_add_span(document, STYLE_WARNING, LABEL_WIDTH,
 				  shown == 1 ? "    errors" : "");
@@ -196,10 +198,10 @@ void overview_describe(struct overview *overview, struct session *session,
 			document_add_line(document);
 		document_add_line(document)->target = *device;
 		document_add_span(document, STYLE_STRONG, LABEL_WIDTH - 2,
-				  row_text(*device, "ifname", &document->arena));
+				  row_place(*device, "ifname", &document->arena));
 		add_facts(document, *device, identity, ARRAY_SIZE(identity));
 		vector_each(port, &overview->ports.listing.rows) {
-			if (row_number(*port, "ifindex") == row_number(*device, "ifindex"))
+			if (rows_share_device(*port, *device))
 				add_port(overview, document, *port);
 		}
 		array_each(table, objects)

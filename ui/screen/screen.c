@@ -9,18 +9,23 @@
 
 enum {
 	/* A huge paste must not stop the drawing. */
-	KEYS_PER_TURN = 256
+	KEYS_PER_TURN = 256,
+	/* Of the pictures that no key has asked for. */
+	MOST_BYTES_PER_SECOND = 16 * 1024,
+	MOST_NOTICE_BYTES = 16 * 1024,
 };
 
 static const nanoseconds shortest_frame = 100 * MILLISECOND;
 static const nanoseconds longest_frame = 500 * MILLISECOND;
+static const nanoseconds flush_period = 20 * MILLISECOND;
 static const nanoseconds longest_key_hold = 2 * SECOND;
 static const nanoseconds notice_time = 8 * SECOND;
 
 void screen_notify(struct screen *screen, enum style style, const char *text)
 {
 	screen->notice_style = screen->notice.length ? MAX(screen->notice_style, style) : style;
-	text_add_item(&screen->notice, "\n", text);
+	if (screen->notice.length < MOST_NOTICE_BYTES)
+		text_add_item(&screen->notice, "\n", text);
 	screen->notice_until =
 		screen->notice_style == STYLE_PLAIN ? clock_monotonic() + notice_time : NEVER;
 	screen->next_draw = 0;
@@ -216,9 +221,20 @@ static void keep_fresh(struct screen *screen)
 		view->ops->refresh(view);
 }
 
-static bool terminal_has_room(void)
+static void paint(struct screen *screen)
 {
-	return poll(&(struct pollfd){ .fd = STDOUT_FILENO, .events = POLLOUT }, 1, 0) > 0;
+	/* A stalled terminal costs pictures, never collection. */
+	const bool is_ready = terminal_flush();
+	const size_t sent = terminal_bytes_sent();
+
+	if (is_ready)
+		screen_draw(screen);
+	screen->drawn_changes = is_ready ? session_version(screen->session, UINT32_MAX) : 0;
+	screen->next_draw = clock_monotonic();
+	screen->earliest_draw = screen->next_draw +
+				MAX(shortest_frame, (nanoseconds)(terminal_bytes_sent() - sent) *
+							    SECOND / MOST_BYTES_PER_SECOND);
+	screen->next_draw = MAX(screen->next_draw + longest_frame, screen->earliest_draw);
 }
 
 static bool take_turn(void *context, struct pollfd *input, nanoseconds deadline)
@@ -228,19 +244,15 @@ static bool take_turn(void *context, struct pollfd *input, nanoseconds deadline)
 	const bool had_keys = screen->next_draw == 0;
 
 	keep_fresh(screen);
-	if (clock_monotonic() >= screen->next_draw) {
-		/* A stalled terminal costs pictures, never collection. */
-		if (terminal_has_room())
-			screen_draw(screen);
-		screen->drawn_changes = session_version(screen->session, UINT32_MAX);
-		screen->last_draw = clock_monotonic();
-		screen->next_draw = screen->last_draw + longest_frame;
-	}
+	if (clock_monotonic() >= screen->next_draw)
+		paint(screen);
+	if (!terminal_flush())
+		deadline = MIN(deadline, clock_monotonic() + flush_period);
 	/* Curses may hold keys that it has already read, which poll() cannot see. */
 	session_poll(screen->session, &keyboard,
 		     had_keys ? 0 : MIN(deadline, MIN(screen->next_draw, screen->next_refresh)));
 	if (session_version(screen->session, UINT32_MAX) != screen->drawn_changes)
-		screen->next_draw = MIN(screen->next_draw, screen->last_draw + shortest_frame);
+		screen->next_draw = MIN(screen->next_draw, screen->earliest_draw);
 	read_keys(screen);
 	if (keyboard.revents & (POLLHUP | POLLERR | POLLNVAL) || signal_caught())
 		screen->interpreter.quit = true;
@@ -275,6 +287,7 @@ enum status screen_run(struct session *session, const struct options *options, s
 	prompt_init(&screen.prompt);
 
 	status = keymap_load_all(&screen.interpreter, options->keymap, error) ?:
+			 session_connect(session, error)		      ?:
 			 terminal_open(options->ascii, !options->no_color, error);
 	if (!status) {
 		screen.has_mouse = !options->no_mouse;

@@ -53,7 +53,7 @@ struct screen {
 	struct document output; /* of the running command, to be shown as a page */
 
 	nanoseconds next_draw;
-	nanoseconds last_draw;
+	nanoseconds earliest_draw; /* unless a key asks for one */
 	uint64_t drawn_changes;
 	nanoseconds next_refresh;
 };

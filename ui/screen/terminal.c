@@ -7,7 +7,11 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
 #include <unistd.h>
+
+#include "screen/output.h"
 
 enum {
 	ESCAPE_DELAY_MS = 25,
@@ -61,12 +65,17 @@ static struct {
 	SCREEN *screen;
 	bool ascii;
 	bool color;
+	bool has_told_of_resize;
 	bool wants_cursor;
 	int cursor_y;
 	int cursor_x;
+	struct termios modes; /* as they were found */
 	WINDOW *kept;
 	int kept_from_lines;
 } terminal;
+
+static const nanoseconds stall_patience = 2 * SECOND;
+static volatile sig_atomic_t was_resized;
 
 const char *glyph(enum glyph which)
 {
@@ -75,7 +84,9 @@ const char *glyph(enum glyph which)
 
 static void restore_and_crash(int number)
 {
-	endwin(); /* NOLINT(bugprone-signal-handler): not safe, but the process is lost anyway */
+	/* Not safe in a handler, but the process is lost anyway. */
+	output_close(); /* NOLINT(bugprone-signal-handler) */
+	endwin(); /* NOLINT(bugprone-signal-handler) */
 	raise(number);
 }
 
@@ -89,8 +100,16 @@ static void restore_on_crash(void)
 		sigaction(*number, &action, NULL);
 }
 
+static void note_resize(int number)
+{
+	was_resized = true;
+}
+
 enum status terminal_open(bool ascii, bool color, struct error *error)
 {
+	/* Curses' own handler would ask for the size while the output is diverted. */
+	sigaction(SIGWINCH, &(struct sigaction){ .sa_handler = note_resize }, NULL);
+	tcgetattr(STDOUT_FILENO, &terminal.modes);
 	terminal.screen = newterm(NULL, stdout, stdin);
 	if (terminal.screen && !tigetstr("cup"))
 		terminal_close();
@@ -123,7 +142,13 @@ enum status terminal_open(bool ascii, bool color, struct error *error)
 void terminal_close(void)
 {
 	terminal_keep_rows(0);
+	output_divert();
 	endwin();
+	output_resume();
+	/* The switches and the recording must not wait for a terminal that has stalled. */
+	output_drain(stall_patience);
+	output_close();
+	tcsetattr(STDOUT_FILENO, TCSANOW, &terminal.modes);
 	delscreen(terminal.screen);
 	terminal.screen = NULL;
 }
@@ -131,7 +156,9 @@ void terminal_close(void)
 /* Curses' own handler for the signal leaves and re-enters the screen. */
 void terminal_suspend(void)
 {
+	output_drain(stall_patience);
 	kill(0, SIGTSTP);
+	was_resized = true;
 }
 
 void terminal_repaint(void)
@@ -168,6 +195,14 @@ size_t terminal_draw_kept_rows(void)
 
 struct area terminal_begin_frame(void)
 {
+	struct winsize size;
+
+	if (was_resized) {
+		was_resized = terminal.has_told_of_resize = false;
+		if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
+			resize_term(size.ws_row, size.ws_col);
+		clearok(curscr, true);
+	}
 	erase();
 	terminal.wants_cursor = false;
 	return (struct area){ 0, (size_t)LINES, (size_t)COLS };
@@ -182,12 +217,24 @@ void terminal_show_cursor(size_t y, size_t x)
 
 void terminal_end_frame(void)
 {
+	output_divert();
 	curs_set(terminal.wants_cursor);
 	if (terminal.wants_cursor)
 		move(terminal.cursor_y, terminal.cursor_x);
 	else
 		move(LINES - 1, COLS - 1);
 	refresh();
+	output_resume();
+}
+
+bool terminal_flush(void)
+{
+	return output_flush();
+}
+
+size_t terminal_bytes_sent(void)
+{
+	return output_total();
 }
 
 static void set_style(enum style style, bool selected)
@@ -307,9 +354,14 @@ bool terminal_read_key(struct key *key)
 {
 	wint_t code;
 	wint_t next;
-	int kind = get_wch(&code);
+	int kind;
 
 	*key = (struct key){};
+	if (was_resized && !terminal.has_told_of_resize) {
+		terminal.has_told_of_resize = true;
+		return true;
+	}
+	kind = get_wch(&code);
 	if (kind == OK && code == ESCAPE) {
 		const int next_kind = get_wch(&next);
 

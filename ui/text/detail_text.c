@@ -198,6 +198,8 @@ void document_add_event(struct document *document, const struct row *event, bool
 				       row_shown(event, "clock", arena)));
 	document_add_span(document, STYLE_NAME, sizeof("destroyed"),
 			  row_shown(event, "kind", arena));
+	if (with_object && row_is_among_hosts(event))
+		text_printf(&words, "%s  ", row_shown(event, "host", arena) ?: "?");
 	array_each(name, naming) {
 		const char *value = with_object ? row_shown(event, *name, arena) : NULL;
 
@@ -207,6 +209,42 @@ void document_add_event(struct document *document, const struct row *event, bool
 	text_add(&words, row_shown(event, "text", arena) ?: "");
 	document_add_span(document, row_has_failed(event) ? STYLE_ERROR : STYLE_PLAIN, 0,
 			  text_finish(&words, arena));
+}
+
+static void add_both_ends(struct document *document, const struct detail *detail)
+{
+	static const char *const compared[][2] = {
+		{ "qp", "host" },  { "qp", "link" },	    { "qp", "lqpn" },
+		{ "qp", "state" }, { "qp", "sq-psn" },	    { "qp", "rq-psn" },
+		{ "port", "mtu" }, { "cm_id", "src-addr" }, { "qp", "owner" },
+		{ "qp", "pid" },   { "qp", "destroyed" },
+	};
+	const struct row *const ends[] = { detail->row, detail->peer };
+	struct arena *arena = &document->arena;
+
+	add_section(document, arena_printf(arena, "Both ends (%s)",
+					   row_shown(detail->row, "pairing", arena)));
+	array_each(entry, compared) {
+		const char *name = (*entry)[1];
+		const char *values[ARRAY_SIZE(ends)];
+		bool disagree;
+
+		array_each(end, ends)
+			values[end - ends] =
+				row_shown(qp_end_part(*end, table_find((*entry)[0])), name, arena);
+		if (!values[0] && !values[1])
+			continue;
+		disagree = values[0] && values[1] && strcmp(values[0], values[1]) != 0 &&
+			   (strcmp(name, "state") == 0 || strcmp(name, "mtu") == 0);
+		document_add_line(document);
+		document_add_span(document, STYLE_NAME, NAME_WIDTH,
+				  arena_printf(arena, "  %s ", name));
+		array_each(value, values)
+			document_add_span(document, disagree ? STYLE_ERROR : STYLE_PLAIN,
+					  VALUE_WIDTH + 2,
+					  arena_printf(arena, "%s ", *value ?: "-"));
+		document_add_span(document, STYLE_ERROR, 0, disagree ? "differ" : "");
+	}
 }
 
 static void add_history(struct document *document, const row_list *events)
@@ -222,7 +260,7 @@ static void add_history(struct document *document, const row_list *events)
 }
 
 /* Why it failed is what the reader came for, so it must not be a page away. */
-static void add_cause(struct document *document, const struct detail *detail)
+static bool add_cause(struct document *document, const struct detail *detail)
 {
 	for (size_t index = detail->log.count; index--;) {
 		const struct log_message *message = row_message(detail->log.items[index]);
@@ -231,16 +269,18 @@ static void add_cause(struct document *document, const struct detail *detail)
 			add_section(document, "Last error");
 			document_add_log_message(document, message,
 						 (struct log_layout){ .most_text_lines = 1 });
-			add_section(document, "Fields");
-			return;
+			return true;
 		}
 	}
+	return false;
 }
 
 void document_add_detail(struct document *document, const struct detail *detail, bool hex_ids)
 {
 	const struct row *row = detail->row;
 	const struct log_message *message = row_message(row);
+	const bool has_both_ends = detail->peer && row_is_among_hosts(row);
+	bool has_cause;
 
 	if (message) {
 		document_add_log_message(document, message, (struct log_layout){});
@@ -255,8 +295,12 @@ void document_add_detail(struct document *document, const struct detail *detail,
 			row_was_rewound(row) ?
 				"  ABSENT at this time of the replay: these fields are of another" :
 				"  GONE: these are its last known fields");
-	if (!message && (row_has_failed(row) || row_is_gone(row)))
-		add_cause(document, detail);
+	has_cause = !message && (row_has_failed(row) || row_is_gone(row)) &&
+		    add_cause(document, detail);
+	if (has_both_ends)
+		add_both_ends(document, detail);
+	if (has_cause || has_both_ends)
+		add_section(document, "Fields");
 	add_fields(document, row, hex_ids);
 	add_driver_fields(document, row);
 	if (message)

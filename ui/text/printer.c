@@ -76,7 +76,8 @@ static void print_log_line(void *json, const struct row *line)
 		document_add_log_message(
 			&document, message,
 			(struct log_layout){ .with_date = true,
-					     .with_host = message->wall == UNKNOWN });
+					     .with_host = message->wall == UNKNOWN ||
+							  row_is_among_hosts(line) });
 	flush_output(stdout);
 }
 

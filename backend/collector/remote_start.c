@@ -1,0 +1,55 @@
+/* How a collector starts when ssh or the like has run it. */
+#include <poll.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include <rdmascope/collector.h>
+
+#include "base/file.h"
+#include "collector/switches.h"
+#include "stream/greeting.h"
+
+enum {
+	ANSWER_PATIENCE_MS = 60 * 1000
+};
+
+/* The transport lasts as long as this process: until the collector closes its standard error. */
+static _Noreturn void stand_in(int goodbye)
+{
+	char ignored[256];
+
+	signal(SIGTERM, SIG_DFL);
+	while (read(goodbye, ignored, sizeof(ignored)) > 0)
+		continue;
+	_exit(STATUS_OK);
+}
+
+/* The collector is a child, so that it can outlive the transport to undo a timed switch. */
+void collector_run_remotely(bool readonly)
+{
+	struct text greeting = {};
+	int goodbye[2];
+	pid_t child;
+
+	greeting_put(&greeting);
+	/* Waiting for an answer makes the hello's time fresh when it arrives. */
+	if (file_write_all(STDOUT_FILENO, greeting.bytes, greeting.length) ||
+	    poll(&(struct pollfd){ .fd = STDIN_FILENO, .events = POLLIN }, 1, ANSWER_PATIENCE_MS) <=
+		    0 ||
+	    pipe(goodbye) != 0)
+		_exit(STATUS_UNAVAILABLE);
+	child = fork();
+	if (child < 0)
+		_exit(STATUS_UNAVAILABLE);
+	text_free(&greeting);
+	if (child) {
+		close(goodbye[1]);
+		stand_in(goodbye[0]);
+	}
+	setsid();
+	dup2(goodbye[1], STDERR_FILENO);
+	closefrom(STDERR_FILENO + 1);
+	if (readonly)
+		switches_forbid();
+	collector_run();
+}

@@ -1,0 +1,235 @@
+/* Connecting to a remote host, noticing that it is lost, and connecting again. */
+#include <fcntl.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "session/session.h"
+
+enum {
+	MOST_BACKOFF_DOUBLINGS = 5,
+	/* In multiples of --timeout. */
+	LEASE_TIMEOUTS = 3,
+	LOGIN_TIMEOUTS = 2,
+	LONGEST_QUOTE = 80,
+};
+
+/* A collector ticks once a second. */
+static const nanoseconds shortest_silence = 2500 * MILLISECOND;
+/* Once one host is up, the others have this long before they are left to the background. */
+static const nanoseconds straggler_patience = 2 * SECOND;
+
+static nanoseconds patience_of(const struct feed *feed)
+{
+	return MAX(MIN(feed->session->options->patience, 24 * HOUR), 2 * SECOND);
+}
+
+nanoseconds remote_lease(const struct feed *feed)
+{
+	return LEASE_TIMEOUTS * patience_of(feed);
+}
+
+static void set_trouble(struct feed *feed, const char *what, const char *why)
+{
+	struct error trouble;
+
+	error_set(&trouble, "%s: %s%s", feed->host->name, what, why);
+	host_set_trouble(feed->host, trouble.text);
+}
+
+void remote_connect(struct feed *feed, bool may_prompt)
+{
+	struct session *session = feed->session;
+	struct arena arena = {};
+	struct error problem;
+
+	link_free(&feed->link);
+	feed->may_prompt = may_prompt;
+	feed->said_goodbye = false;
+	feed->last_frame = clock_monotonic();
+	feed->next_attempt = NEVER;
+	if (link_open_remote(&feed->link,
+			     transport_command(feed->remote, session->options, may_prompt, &arena),
+			     may_prompt, &problem)) {
+		feed->link.refusal = problem;
+		remote_lose(feed);
+	} else if (!feed->host->trouble) {
+		set_trouble(feed, "still connecting", "");
+	}
+	arena_free(&arena);
+	feed_send_setup(feed);
+	if (session_watched(session))
+		feed_send_watch(feed);
+	if (session->on_screen || feed->host->own.stores[SOURCE_LOG].result != PHASE_NEVER ||
+	    session_watched(session) & SOURCE_BIT(SOURCE_LOG))
+		feed_stream_log(feed);
+	vector_each(pid, &session->inspected)
+		feed_inspect(feed, *pid);
+}
+
+static const char *first_words(const struct text *noise, int *length)
+{
+	const char *start = text_string(noise) + strspn(text_string(noise), " \t\r\n");
+
+	*length = (int)MIN(strcspn(start, "\r\n"), LONGEST_QUOTE);
+	return start;
+}
+
+void remote_note_frame(struct feed *feed)
+{
+	struct error notice;
+	const char *noise;
+	int length;
+
+	feed->last_frame = feed->last_heard;
+	if (feed->host->trouble)
+		host_set_trouble(feed->host, NULL);
+	if (feed->is_up)
+		return;
+	noise = first_words(&feed->link.noise, &length);
+	error_set(&notice,
+		  "skipped %zu bytes that the login printed (\"%.*s\"); have its shell's start-up "
+		  "files print only on a terminal",
+		  feed->link.noise.length, length, noise);
+	if (length && !feed->has_been_up)
+		feed_notify(feed, notice.text);
+	if (feed->has_been_up)
+		feed_notify(
+			feed,
+			feed->changed_switches ?
+				"connected again; losing the link has undone its debug switches" :
+				"connected again");
+	feed->changed_switches &= !feed->has_been_up;
+	feed->is_up = feed->has_been_up = true;
+	feed->next_renewal = 0;
+}
+
+static void give_up_attempt(struct feed *feed, const char *why)
+{
+	const nanoseconds now = clock_monotonic();
+	struct error reason;
+	const char *noise;
+	int length;
+
+	noise = first_words(&feed->link.noise, &length);
+	error_set(&reason, "%s", why);
+	if (feed->link.awaits_greeting && length)
+		error_set(&reason, "%s, after the login printed \"%.*s\"", why, length, noise);
+	link_close(&feed->link);
+	/* One that keeps falling over at once is backed off from like one that never answers. */
+	feed->failures_in_a_row = feed->is_up && now - feed->splice.began > remote_lease(feed) ?
+					  0 :
+					  feed->failures_in_a_row + 1;
+	if (feed->is_up && !feed->session->is_closing)
+		splice_break(feed);
+	feed->is_up = false;
+	feed->losses++;
+	feed->next_attempt =
+		feed->outlook == WORTH_RETRYING ?
+			now + (SECOND << MIN(feed->failures_in_a_row, MOST_BACKOFF_DOUBLINGS)) / 2 :
+			NEVER;
+	set_trouble(feed,
+		    !feed->has_been_up		    ? "cannot connect: " :
+		    feed->outlook == WORTH_RETRYING ? "stale, reconnecting: " :
+						      "stale, and not reconnecting: ",
+		    reason.text);
+}
+
+void remote_lose(struct feed *feed)
+{
+	const struct link *link = &feed->link;
+	struct error why = link->refusal;
+
+	feed->outlook = *why.text ? (link->awaits_greeting ? HOPELESS : WORTH_RETRYING) :
+				    transport_explain(link->exit_status,
+						      text_string(&link->complaints), &why);
+	/* Whatever it says, the last login worked. */
+	if (feed->is_up)
+		feed->outlook = WORTH_RETRYING;
+	give_up_attempt(feed, why.text);
+}
+
+void remote_tend(struct feed *feed, bool is_silent)
+{
+	const nanoseconds now = clock_monotonic();
+	const nanoseconds silence = is_silent ? now - feed->last_frame : 0;
+	struct text words = {};
+
+	if (feed->link.fd < 0) {
+		if (now >= feed->next_attempt && !feed->session->is_closing)
+			remote_connect(feed, false);
+		return;
+	}
+	if (feed->is_up && now >= feed->next_renewal) {
+		link_send(&feed->link, (struct frame_header){ .type = REQUEST_ALIVE },
+			  (struct bytes){});
+		feed->next_renewal = now + SECOND;
+	}
+	if (silence < MAX(shortest_silence, patience_of(feed) / 3))
+		return;
+	text_add(&words, "no answer for ");
+	text_add_duration(&words, silence / SECOND * SECOND);
+	if (feed->is_up ? silence > remote_lease(feed) :
+			  !feed->may_prompt && silence > LOGIN_TIMEOUTS * patience_of(feed)) {
+		feed->outlook = WORTH_RETRYING;
+		give_up_attempt(feed, words.bytes);
+	} else if (feed->is_up) {
+		set_trouble(feed, "stale: ", words.bytes);
+	}
+	text_free(&words);
+}
+
+static bool has_terminal(void)
+{
+	const int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+	const bool is_ours = terminal >= 0 && tcgetpgrp(terminal) == getpgrp();
+
+	if (terminal >= 0)
+		close(terminal);
+	return is_ours;
+}
+
+static bool is_connecting(const struct feed *feed)
+{
+	return feed->link.fd >= 0 && !feed->is_up;
+}
+
+static enum status wait_for_most(struct session *session, struct error *error)
+{
+	nanoseconds deadline = NEVER;
+	enum status status = STATUS_OK;
+
+	while (!status && clock_monotonic() < deadline) {
+		bool is_any_connecting = false;
+
+		vector_each(feed, &session->feeds) {
+			is_any_connecting |= is_connecting(*feed) && !(*feed)->losses;
+			if ((*feed)->is_up && deadline == NEVER)
+				deadline = clock_monotonic() + straggler_patience;
+		}
+		if (!is_any_connecting)
+			break;
+		status = session_wait_once(session, deadline, error);
+	}
+	return status;
+}
+
+/* All try at once without prompts first, since two that asked together would garble each other. */
+enum status remotes_log_in(struct session *session, struct error *error)
+{
+	const bool may_prompt = has_terminal();
+	enum status status;
+
+	vector_each(feed, &session->feeds)
+		remote_connect(*feed, may_prompt && session->feeds.count == 1);
+	status = wait_for_most(session, error);
+	vector_each(each, &session->feeds) {
+		struct feed *feed = *each;
+
+		if (status || !may_prompt || feed->may_prompt || feed->outlook != NEEDS_A_PERSON)
+			continue;
+		remote_connect(feed, true);
+		while (!status && is_connecting(feed) && feed->may_prompt)
+			status = session_wait_once(session, NEVER, error);
+	}
+	return status;
+}

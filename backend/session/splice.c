@@ -1,0 +1,216 @@
+/* Turns a remote host's connections into one stream, which a recording can hold as it is. */
+#include <sys/param.h>
+
+#include "log/record.h"
+#include "session/session.h"
+
+enum {
+	/* NTP slews a clock by at most one part in this many. */
+	SLOWEST_SLEW = 2000,
+	KEYS_PER_FRAME = 4096,
+};
+
+static const nanoseconds latest_time = INT64_MAX / 8;
+static const nanoseconds notable_clock_error = 2 * SECOND;
+
+static void inject(struct feed *feed, struct frame_header header, struct text *payload)
+{
+	header.time = MAX(feed->host->now, clock_monotonic());
+	feed_apply(feed, &(struct frame){ header, bytes_of(payload) });
+	text_free(payload);
+}
+
+static nanoseconds own_origin(struct session *session)
+{
+	/* One for all hosts and connections, so that a step of our clock tears nothing. */
+	if (!session->clock_origin)
+		session->clock_origin = clock_wall() - clock_monotonic();
+	return session->clock_origin;
+}
+
+void splice_start(struct feed *feed)
+{
+	struct text name = {};
+	struct text hello = {};
+
+	for (size_t index = 0; index < feed->remote->via.count; index++)
+		text_add_item(&name, " ", feed->remote->via.items[index]);
+	attr_put_string(&hello, ATTR_HOST_NAME, feed->remote->host ?: name.bytes);
+	attr_put_number(&hello, ATTR_CLOCK_ORIGIN, (uint64_t)own_origin(feed->session));
+	inject(feed, (struct frame_header){ .type = FRAME_HELLO, .device = NO_DEVICE }, &hello);
+	feed->splice.last_seq = UNKNOWN;
+	text_free(&name);
+}
+
+/* The frame that took the least time on its way shows the difference between the clocks best. */
+static nanoseconds translate_time(struct splice *splice, nanoseconds theirs)
+{
+	const nanoseconds now = clock_monotonic();
+	const nanoseconds time = MAX(0, MIN(theirs, latest_time));
+	const nanoseconds drift = (now - splice->offset_checked) / SLOWEST_SLEW;
+
+	splice->offset = splice->began ? MIN(now - time, splice->offset + drift) : now - time;
+	splice->offset_checked = now;
+	splice->began = splice->began ?: now;
+	return MAX(1, time + splice->offset);
+}
+
+/* With `all`, whatever the store has; else what the new collector has not sent. */
+static void drop_rows(struct feed *feed, const struct scope *scope, enum source source, bool all)
+{
+	const struct frame_header header = { .type = FRAME_GONE,
+					     .source = (uint16_t)source,
+					     .device = scope->device };
+	VECTOR(uint64_t) stale = {};
+	struct text keys = {};
+
+	map_each(slot, &scope->stores[source].rows) {
+		if (all || ((const struct row *)slot->value)->keyframe != feed->host->keyframe)
+			vector_push(&stale, slot->key);
+	}
+	for (size_t index = 0; index < stale.count; index++) {
+		text_add_bytes(&keys, &stale.items[index], sizeof(uint64_t));
+		if (index + 1 == stale.count || index % KEYS_PER_FRAME == KEYS_PER_FRAME - 1)
+			inject(feed, header, &keys);
+	}
+	vector_free(&stale);
+}
+
+static void tell_of_clock(const struct feed *feed, struct bytes hello)
+{
+	const nanoseconds theirs = (nanoseconds)MIN(attr_number_or(hello, ATTR_CLOCK_ORIGIN, 0),
+						    (uint64_t)INT64_MAX / 2);
+	const nanoseconds lead = theirs - feed->splice.offset - own_origin(feed->session);
+	struct text words = {};
+
+	if (llabs(lead) < notable_clock_error || feed->losses)
+		return;
+	text_add(&words, "its clock is ");
+	text_add_duration(&words, llabs(lead));
+	text_printf(&words, " %s this machine's, by which all times are shown",
+		    lead > 0 ? "ahead of" : "behind");
+	feed_notify(feed, words.bytes);
+	text_free(&words);
+}
+
+static void splice_hello(struct feed *feed, struct bytes theirs)
+{
+	static const uint16_t kept[] = { ATTR_KERNEL_RELEASE, ATTR_BOOT_ID, ATTR_PROGRAM_VERSION };
+	const uint64_t boot = hash_string(attr_string(theirs, ATTR_BOOT_ID) ?: "");
+	struct splice *splice = &feed->splice;
+	struct text hello = {};
+
+	if (splice->boot && splice->boot != boot) {
+		drop_rows(feed, &feed->host->own, SOURCE_DEV, true);
+		splice->last_seq = UNKNOWN;
+		splice->last_trace = 0;
+		feed_notify(feed, "it has booted again");
+	}
+	splice->boot = boot;
+	attr_put_string(&hello, ATTR_HOST_NAME,
+			feed->remote->host ?: attr_string(theirs, ATTR_HOST_NAME));
+	array_each(type, kept)
+		attr_put_string(&hello, *type, attr_string(theirs, *type));
+	attr_put_number(&hello, ATTR_CLOCK_ORIGIN, (uint64_t)own_origin(feed->session));
+	attr_put_number(&hello, ATTR_LOG_ORIGIN, (uint64_t)splice->offset);
+	inject(feed, (struct frame_header){ .type = FRAME_HELLO, .device = NO_DEVICE }, &hello);
+	tell_of_clock(feed, theirs);
+}
+
+/* A new collector starts with the log's backlog, of which some is known. */
+static bool is_repeat(struct splice *splice, const struct frame *frame)
+{
+	struct log_message line = blank_message;
+	struct text record = {};
+	bool repeats = false;
+
+	text_add_bytes(&record, frame->payload.data, frame->payload.length);
+	if (record.length && frame->header.type == FRAME_KMSG &&
+	    record_parse(record.bytes, &line)) {
+		repeats = line.seq <= splice->last_seq;
+		splice->last_seq = MAX(splice->last_seq, line.seq);
+	} else if (record.length && frame->header.type == FRAME_TRACE &&
+		   trace_line_parse(record.bytes, &line)) {
+		repeats = splice->skips_backlog && frame->header.request &&
+			  line.uptime <= splice->last_trace;
+		splice->last_trace = MAX(splice->last_trace, line.uptime);
+	}
+	text_free(&record);
+	return repeats;
+}
+
+/* A new collector tells what there is, and so nothing of what went while the link was down. */
+static void reconcile(struct feed *feed, const struct frame *report)
+{
+	const enum source source = report->header.source;
+	struct scope *scope = source >= SOURCE_COUNT ?
+				      NULL :
+			      sources[source].reader == READER_DEVICE ?
+				      host_device(feed->host, report->header.device) :
+				      &feed->host->own;
+
+	if (!scope || !scope->stores[source].awaits_reconciling ||
+	    attr_number_or(report->payload, ATTR_PHASE, PHASE_NEVER) != PHASE_COMPLETE)
+		return;
+	scope->stores[source].awaits_reconciling = false;
+	drop_rows(feed, scope, source, false);
+}
+
+void splice_frame(struct feed *feed, const struct frame *frame)
+{
+	struct frame ours = *frame;
+
+	ours.header.time = translate_time(&feed->splice, frame->header.time);
+	switch (frame->header.type) {
+	case FRAME_HELLO:
+		splice_hello(feed, frame->payload);
+		return;
+	case FRAME_KEYFRAME_BEGIN:
+	case FRAME_KEYFRAME_END:
+		return;
+	case FRAME_KMSG:
+	case FRAME_TRACE:
+		if (is_repeat(&feed->splice, frame))
+			return;
+		break;
+	case FRAME_REPORT:
+		reconcile(feed, frame);
+		break;
+	default:
+		break;
+	}
+	feed_apply(feed, &ours);
+}
+
+static void mark_stale(struct feed *feed, struct scope *scope)
+{
+	source_each(source, ALL_SOURCES) {
+		struct text report = {};
+
+		scope->stores[source].awaits_reconciling = true;
+		if (scope->stores[source].result == PHASE_NEVER)
+			continue;
+		attr_put_number(&report, ATTR_PHASE, PHASE_FAILED);
+		attr_put_string(&report, ATTR_MESSAGE,
+				"it has not been read since the link was lost");
+		inject(feed,
+		       (struct frame_header){ .type = FRAME_REPORT,
+					      .source = (uint16_t)source,
+					      .device = scope->device },
+		       &report);
+	}
+}
+
+void splice_break(struct feed *feed)
+{
+	struct text gap = {};
+
+	attr_put_string(&gap, ATTR_MESSAGE, "the link was lost");
+	inject(feed, (struct frame_header){ .type = FRAME_GAP, .device = NO_DEVICE }, &gap);
+	mark_stale(feed, &feed->host->own);
+	vector_each(device, &feed->host->devices)
+		mark_stale(feed, *device);
+	feed->host->keyframe++;
+	feed->splice.skips_backlog = true;
+	feed->splice.began = 0;
+}
