@@ -15,7 +15,7 @@ enum {
 
 /* A collector ticks once a second. */
 static const nanoseconds shortest_silence = 2500 * MILLISECOND;
-/* Once one host is up, the others have this long before they are left to the background. */
+/* Once one host has answered, the others have this long before they are left to the background. */
 static const nanoseconds straggler_patience = 2 * SECOND;
 
 static nanoseconds patience_of(const struct feed *feed)
@@ -203,7 +203,8 @@ static enum status wait_for_most(struct session *session, struct error *error)
 
 		vector_each(feed, &session->feeds) {
 			is_any_connecting |= is_connecting(*feed) && !(*feed)->losses;
-			if ((*feed)->is_up && deadline == NEVER)
+			if (((*feed)->is_up || (*feed)->outlook == NEEDS_A_PERSON) &&
+			    deadline == NEVER)
 				deadline = clock_monotonic() + straggler_patience;
 		}
 		if (!is_any_connecting)
