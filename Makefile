@@ -69,4 +69,5 @@ clean:
 
 include .dist/dist.mk
 include tests/tests.mk
+include tests/bench/bench.mk
 -include $(shell find build -name '*.d' 2>/dev/null)

@@ -375,10 +375,17 @@ static bool is_name_taken(const struct host *host, const char *name)
 static void name_host(struct host *host, const char *wanted)
 {
 	struct text name = {};
+	size_t number = 1;
+
+	vector_each(other, &host->model->hosts)
+		number +=
+			*other != host && (*other)->name &&
+			name_equals(attr_string(bytes_of(&(*other)->hello), ATTR_HOST_NAME) ?: "?",
+				    wanted);
+	number = MAX(number, 2);
 
 	text_printf(&name, "%.*s", LONGEST_HOST_NAME, wanted);
-	for (size_t length = name.length, number = 2; is_name_taken(host, text_string(&name));
-	     number++) {
+	for (size_t length = name.length; is_name_taken(host, text_string(&name)); number++) {
 		text_truncate(&name, length);
 		text_printf(&name, "#%zu", number);
 	}

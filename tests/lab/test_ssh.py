@@ -81,11 +81,9 @@ def test_a_killed_link_undoes_the_switches_and_comes_back(guest, here):
         terminal.wait_for("debug: rdma_cm 8/8", timeout=60)
         assert printing_sites(guest, "rdma_cm") == 8
         [transport] = children(terminal.pid)
-        os.kill(terminal.pid, signal.SIGSTOP)
         os.kill(transport, signal.SIGKILL)
-        eventually(lambda: flagged_sites(guest) == before)
-    os.kill(terminal.pid, signal.SIGCONT)
-    terminal.wait_for("STALE(?s:.*)node1: stale, reconnecting")
+        terminal.wait_for("STALE(?s:.*)node1: stale, reconnecting")
+    eventually(lambda: flagged_sites(guest) == before)
     terminal.wait_for("connected again; losing the link has undone", timeout=60)
     terminal.wait_gone("leaving|STALE", timeout=60)
     enter(terminal, ":event kind=gap,destroyed table!=mr,pd,cq,ctx")
@@ -96,18 +94,17 @@ def test_a_killed_link_undoes_the_switches_and_comes_back(guest, here):
 
 def test_a_link_that_falls_silent_undoes_the_switches(guest, here):
     before = flagged_sites(guest)
-    terminal = here.open("--timeout", "3", "--via", "ssh node1", size=(130, 40))
-    terminal.wait_for("rxe0/1 ACTIVE", timeout=60)
-    enter(terminal, ":debug on rdma_cm")
-    terminal.wait_for("debug: rdma_cm 8/8", timeout=60)
-    [transport] = children(terminal.pid)
-    for pid in (transport, terminal.pid):
-        os.kill(pid, signal.SIGSTOP)
-    try:
-        eventually(lambda: flagged_sites(guest) == before, timeout=60)
-    finally:
-        for pid in (transport, terminal.pid):
-            os.kill(pid, signal.SIGCONT)
+    with subprocess.Popen([RELEASE, "--timeout", "4", "--via", "ssh node1", "-c",
+                           "debug on rdma_cm; sleep 1h"], env=here.env, stdout=subprocess.PIPE,
+                          stdin=subprocess.DEVNULL, start_new_session=True) as console:
+        try:
+            assert b"rdma_cm" in console.stdout.readline()
+            # Its ssh stays connected, so only the lease can tell the far side.
+            console.send_signal(signal.SIGSTOP)
+            assert flagged_sites(guest) != before
+            eventually(lambda: flagged_sites(guest) == before, timeout=60)
+        finally:
+            console.kill()
 
 
 def test_the_screen_over_ssh_and_a_hang_up(guest, here):

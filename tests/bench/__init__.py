@@ -1,0 +1,1 @@
+"""Benchmarks, each beside its peer. Run them with `make bench`."""
