@@ -182,7 +182,7 @@ static enum status split_transport(struct options *options, const char *line, st
 	const enum status status = words_split(&line, &options->arena, words, error);
 
 	for (size_t index = 0; index < words->count; index++)
-		*has_placeholder |= strcmp(words->items[index], HOST_PLACEHOLDER) == 0;
+		*has_placeholder |= strstr(words->items[index], HOST_PLACEHOLDER) != NULL;
 	if (!status && (*line || !words->count))
 		return fail(error, STATUS_USAGE,
 			    "--via takes one command, such as 'ssh node1 sudo'; no shell runs it");

@@ -327,6 +327,20 @@ static bool names_link_on(const struct filter *filter, const char *device)
 	return false;
 }
 
+static bool looks_afar(const struct query *query)
+{
+	field_list fields = {};
+	bool does = false;
+
+	vector_each(field, query->counted ? &query->groups : &query->columns)
+		vector_push(&fields, *field);
+	add_named_fields(query, &fields);
+	vector_each(field, &fields)
+		does |= (*field)->looks_afar;
+	vector_free(&fields);
+	return does;
+}
+
 bool query_wants_host(const struct query *query, struct host *host)
 {
 	const struct row own = { .table = &dev_table, .scope = &host->own };
@@ -339,7 +353,7 @@ bool query_wants_host(const struct query *query, struct host *host)
 			wanted &= filter_matches(query->filters.items[index], &own, &scratch);
 	}
 	arena_free(&scratch);
-	return wanted;
+	return wanted || looks_afar(query);
 }
 
 bool query_wants_device(const struct query *query, const struct scope *device)
@@ -357,7 +371,7 @@ bool query_wants_device(const struct query *query, const struct scope *device)
 			wanted &= names_link_on(filter, device->name);
 	}
 	arena_free(&scratch);
-	return wanted;
+	return wanted || looks_afar(query);
 }
 
 source_set query_relies_on(const struct query *query)

@@ -4,10 +4,6 @@
 #include "doctor/exam.h"
 #include "model/peers.h"
 
-enum {
-	QP_STATE_RTR = 2
-};
-
 /* A connection is made and ended at one end before the other. */
 static const nanoseconds settling_time = 2 * SECOND;
 

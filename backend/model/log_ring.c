@@ -119,7 +119,8 @@ static void add_message(void *context, const struct log_message *message)
 
 	make_room(model);
 	/* A host's own lines keep their order, whatever their times. */
-	row->merged_at = host->log_reached = MAX(host->log_reached, message->wall);
+	row->merged_at = host->log_reached =
+		MAX(host->log_reached, MIN(message->wall, host_wall(host)));
 	model->log_reached = MAX(model->log_reached, row->merged_at);
 	model->log_disorder = MAX(model->log_disorder, model->log_reached - row->merged_at);
 	row->key = model->log_end++;

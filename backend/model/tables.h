@@ -5,6 +5,7 @@
 
 /* The values that code has to know; their names are in backend/base/names/. */
 enum {
+	QP_STATE_RTR = 2,
 	QP_STATE_SQE = 5,
 	QP_STATE_ERR = 6,
 	PORT_STATE_DOWN = 1,

@@ -62,6 +62,14 @@ static void send_attrs(struct feed *feed, enum frame_type type, struct text *att
 	text_free(attrs);
 }
 
+static void undo_for_the_dead(struct feed *feed)
+{
+	struct text attrs = {};
+
+	attr_put_number(&attrs, ATTR_ONLY_ORPHANS, true);
+	send_attrs(feed, REQUEST_RESTORE, &attrs);
+}
+
 void feed_send_setup(struct feed *feed)
 {
 	const struct session_options *options = feed->session->options;
@@ -76,10 +84,8 @@ void feed_send_setup(struct feed *feed)
 		attr_put_number(&attrs, ATTR_LEASE, (uint64_t)remote_lease(feed));
 	send_attrs(feed, REQUEST_SETUP, &attrs);
 	/* The last collector may have been killed with its switches on. */
-	if (!feed->remote || !feed->changed_switches || feed->is_up)
-		return;
-	attr_put_number(&attrs, ATTR_ONLY_ORPHANS, true);
-	send_attrs(feed, REQUEST_RESTORE, &attrs);
+	if (feed->remote && feed->changed_switches && !feed->is_up)
+		undo_for_the_dead(feed);
 }
 
 void feed_send_watch(struct feed *feed)
@@ -138,21 +144,21 @@ enum status feeds_open(struct session *session, struct error *error)
 /* A collector that was killed left its switches on: a new one undoes them, and leaves. */
 static void replace_dead_collector(struct feed *feed)
 {
-	struct text attrs = {};
 	struct error ignored;
 
 	if (!feed->changed_switches || feed->said_goodbye || feed->was_replaced ||
 	    link_open_local(&feed->link, &ignored))
 		return;
 	feed->was_replaced = true;
-	attr_put_number(&attrs, ATTR_ONLY_ORPHANS, true);
-	send_attrs(feed, REQUEST_RESTORE, &attrs);
+	undo_for_the_dead(feed);
 	link_hang_up(&feed->link);
 }
 
-void feed_pump(struct feed *feed, bool ready)
+void feed_pump(struct feed *feed, const struct pollfd polled[LINK_POLLFDS])
 {
-	const bool has_gone = ready && !link_pump(&feed->link, take_frame, feed);
+	const bool ready = polled[0].revents;
+	const bool has_gone =
+		(ready || polled[1].revents) && !link_pump(&feed->link, take_frame, feed);
 
 	if (has_gone && feed->session->is_closing &&
 	    (feed->said_goodbye || !feed->changed_switches))

@@ -38,6 +38,7 @@ struct feed {
 	bool is_up;
 	bool has_been_up;
 	bool may_prompt;
+	bool has_said_it_waits;
 	enum transport_outlook outlook;
 	nanoseconds last_frame; /* or when the attempt began */
 	nanoseconds next_attempt;
@@ -48,7 +49,7 @@ struct feed {
 enum status feeds_open(struct session *session, struct error *error);
 /* Waits for the collectors' word that the switches are back, but never for their exit. */
 enum status feeds_close(struct session *session, struct error *error);
-void feed_pump(struct feed *feed, bool ready);
+void feed_pump(struct feed *feed, const struct pollfd polled[LINK_POLLFDS]);
 nanoseconds feed_deadline(const struct feed *feed);
 /* Whether a request is worth sending. */
 bool feed_takes_requests(const struct feed *feed);
@@ -62,13 +63,13 @@ void feed_apply(struct feed *feed, const struct frame *frame);
 void feed_notify(const struct feed *feed, const char *text);
 
 /* remote.c */
-void remote_connect(struct feed *feed, bool may_prompt);
+
 /* Lets those hosts that need a person ask at the terminal, one at a time. */
 enum status remotes_log_in(struct session *session, struct error *error);
 /* After the link has closed. */
 void remote_lose(struct feed *feed);
 void remote_note_frame(struct feed *feed);
-/* Notices silence, renews the lease and reconnects. Call when there is nothing to read. */
+/* Notices silence, renews the lease and reconnects. */
 void remote_tend(struct feed *feed, bool is_silent);
 nanoseconds remote_lease(const struct feed *feed);
 

@@ -54,7 +54,7 @@ static struct player_host *host_of_block(struct player *player)
 	return &player->hosts.items[player->header.host];
 }
 
-/* With the hello lost, a block's wall time still is that of its last frame. */
+/* Without a hello, a block's wall time still is that of its last frame. */
 static void recover_clock(const struct player *player, struct host *host)
 {
 	struct frame frame = {};
@@ -62,7 +62,7 @@ static void recover_clock(const struct player *player, struct host *host)
 	for (struct bytes rest = bytes_of(&player->block); frame_next(&rest, &frame) == FRAME_READ;)
 		host->clock_origin = wall_of(&player->header) -
 				     MAX(0, MIN(frame.header.time, wall_of(&player->header)));
-	host->has_missed_frames = true;
+	host->has_missed_frames |= player->damaged_blocks > 0;
 }
 
 /* A keyframe repeats what the deltas have built, unless some of them were lost. */
@@ -79,7 +79,7 @@ static bool is_wanted(struct player *player)
 		return host->host->in_keyframe;
 	if (player->header.kind == BLOCK_DELTA) {
 		host->host->in_keyframe = false;
-		if (!host->host->clock_origin && player->damaged_blocks)
+		if (!host->host->clock_origin)
 			recover_clock(player, host->host);
 		return true;
 	}

@@ -18,6 +18,9 @@ static const nanoseconds shortest_silence = 2500 * MILLISECOND;
 /* Once one host has answered, the others have this long before they are left to the background. */
 static const nanoseconds straggler_patience = 2 * SECOND;
 
+/* If one wants a password, the slower ones may too, and cannot ask once the screen is up. */
+static const nanoseconds patience_for_prompts = 5 * SECOND;
+
 static nanoseconds patience_of(const struct feed *feed)
 {
 	return MAX(MIN(feed->session->options->patience, 24 * HOUR), 2 * SECOND);
@@ -36,7 +39,7 @@ static void set_trouble(struct feed *feed, const char *what, const char *why)
 	host_set_trouble(feed->host, trouble.text);
 }
 
-void remote_connect(struct feed *feed, bool may_prompt)
+static void remote_connect(struct feed *feed, bool may_prompt)
 {
 	struct session *session = feed->session;
 	struct arena arena = {};
@@ -93,12 +96,11 @@ void remote_note_frame(struct feed *feed)
 	if (length && !feed->has_been_up)
 		feed_notify(feed, notice.text);
 	if (feed->has_been_up)
-		feed_notify(
-			feed,
-			feed->changed_switches ?
-				"connected again; losing the link has undone its debug switches" :
-				"connected again");
-	feed->changed_switches &= !feed->has_been_up;
+		feed_notify(feed, feed->changed_switches ?
+					  "connected again; losing the link has undone its debug "
+					  "switches, except those with 'for' or 'keep'" :
+					  "connected again");
+
 	feed->is_up = feed->has_been_up = true;
 	feed->next_renewal = 0;
 }
@@ -151,7 +153,7 @@ void remote_lose(struct feed *feed)
 void remote_tend(struct feed *feed, bool is_silent)
 {
 	const nanoseconds now = clock_monotonic();
-	const nanoseconds silence = is_silent ? now - feed->last_frame : 0;
+	const nanoseconds silence = is_silent || !feed->is_up ? now - feed->last_frame : 0;
 	struct text words = {};
 
 	if (feed->link.fd < 0) {
@@ -174,6 +176,10 @@ void remote_tend(struct feed *feed, bool is_silent)
 		give_up_attempt(feed, words.bytes);
 	} else if (feed->is_up) {
 		set_trouble(feed, "stale: ", words.bytes);
+	} else if (feed->may_prompt && silence > 3 * patience_of(feed) &&
+		   !feed->has_said_it_waits) {
+		feed->has_said_it_waits = true;
+		feed_notify(feed, "still connecting, since it may be at a prompt; Ctrl-C gives up");
 	}
 	text_free(&words);
 }
@@ -195,6 +201,8 @@ static bool is_connecting(const struct feed *feed)
 
 static enum status wait_for_most(struct session *session, struct error *error)
 {
+	nanoseconds patience = straggler_patience;
+	nanoseconds first_answer = 0;
 	nanoseconds deadline = NEVER;
 	enum status status = STATUS_OK;
 
@@ -203,15 +211,26 @@ static enum status wait_for_most(struct session *session, struct error *error)
 
 		vector_each(feed, &session->feeds) {
 			is_any_connecting |= is_connecting(*feed) && !(*feed)->losses;
-			if (((*feed)->is_up || (*feed)->outlook == NEEDS_A_PERSON) &&
-			    deadline == NEVER)
-				deadline = clock_monotonic() + straggler_patience;
+			if ((*feed)->outlook == NEEDS_A_PERSON)
+				patience = patience_for_prompts;
+			if (((*feed)->is_up || (*feed)->outlook == NEEDS_A_PERSON) && !first_answer)
+				first_answer = clock_monotonic();
 		}
+		deadline = first_answer ? first_answer + patience : NEVER;
 		if (!is_any_connecting)
 			break;
 		status = session_wait_once(session, deadline, error);
 	}
 	return status;
+}
+
+static struct feed *next_to_prompt(const struct session *session)
+{
+	vector_each(feed, &session->feeds) {
+		if (!(*feed)->may_prompt && (*feed)->outlook == NEEDS_A_PERSON)
+			return *feed;
+	}
+	return NULL;
 }
 
 /* All try at once without prompts first, since two that asked together would garble each other. */
@@ -223,11 +242,7 @@ enum status remotes_log_in(struct session *session, struct error *error)
 	vector_each(feed, &session->feeds)
 		remote_connect(*feed, may_prompt && session->feeds.count == 1);
 	status = wait_for_most(session, error);
-	vector_each(each, &session->feeds) {
-		struct feed *feed = *each;
-
-		if (status || !may_prompt || feed->may_prompt || feed->outlook != NEEDS_A_PERSON)
-			continue;
+	for (struct feed *feed; !status && may_prompt && (feed = next_to_prompt(session));) {
 		remote_connect(feed, true);
 		while (!status && is_connecting(feed) && feed->may_prompt)
 			status = session_wait_once(session, NEVER, error);

@@ -82,7 +82,7 @@ static bool is_silent(const struct session *session, const struct pending *pendi
 	/* A collector ticks once a second, except while it changes debug switches. */
 	if (!feed->remote)
 		return now - feed->last_heard > MAX(session->options->patience, 30 * SECOND);
-	return feed->is_up && feed->host->trouble && !pending->is_slow &&
+	return feed->host->trouble && !(pending->is_slow && feed->is_up) &&
 	       now - feed->last_frame > session->options->patience;
 }
 

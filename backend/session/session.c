@@ -234,8 +234,7 @@ void session_poll(struct session *session, struct pollfd *extra, nanoseconds dea
 	ready = poll(fds, count + 1, milliseconds_until(MIN(deadline, own)));
 	/* After a signal nothing is known of the links, and silence must not be assumed. */
 	for (size_t index = 0; ready >= 0 && index < count; index += LINK_POLLFDS)
-		feed_pump(session->feeds.items[index / LINK_POLLFDS],
-			  fds[index].revents || fds[index + 1].revents);
+		feed_pump(session->feeds.items[index / LINK_POLLFDS], fds + index);
 	if (extra)
 		extra->revents = fds[count].revents;
 	free(fds);

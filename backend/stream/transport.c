@@ -53,6 +53,20 @@ static void add_ssh(string_list *words, const struct session_options *options, b
 	vector_push(words, "--");
 }
 
+/* A host's name has no character that means anything to a shell, so it is safe inside a word. */
+static const char *fill_in(const char *word, const char *host, struct arena *arena)
+{
+	struct text filled = {};
+
+	for (const char *place; host && (place = strstr(word, HOST_PLACEHOLDER));
+	     word = place + strlen(HOST_PLACEHOLDER)) {
+		text_add_bytes(&filled, word, (size_t)(place - word));
+		text_add(&filled, host);
+	}
+	text_add(&filled, word);
+	return text_finish(&filled, arena);
+}
+
 char **transport_command(const struct remote *remote, const struct session_options *options,
 			 bool may_prompt, struct arena *arena)
 {
@@ -63,13 +77,8 @@ char **transport_command(const struct remote *remote, const struct session_optio
 		add_ssh(&words, options, may_prompt, arena);
 		vector_push(&words, remote->host);
 	}
-	for (size_t index = 0; index < remote->via.count; index++) {
-		const char *word = remote->via.items[index];
-
-		vector_push(&words, remote->host && strcmp(word, HOST_PLACEHOLDER) == 0 ?
-					    remote->host :
-					    word);
-	}
+	for (size_t index = 0; index < remote->via.count; index++)
+		vector_push(&words, fill_in(remote->via.items[index], remote->host, arena));
 	vector_push(&words, options->remote_path ?: "rdmascope");
 	vector_push(&words, "--collector");
 	command = arena_allocate(arena, (words.count + 1) * sizeof(*command));
@@ -99,7 +108,11 @@ enum transport_outlook transport_explain(int status, const char *complaints, str
 	const char *line = last_line(complaints, &length);
 
 	array_each(failure, failures) {
-		if (!known && strstr(complaints, failure->words))
+		/* A shell's start-up files may have said the last one's words, of something else.
+		 */
+		if (!known &&
+		    strstr(failure + 1 < failures + ARRAY_SIZE(failures) ? complaints : line,
+			   failure->words))
 			known = failure;
 	}
 	if (!known && status == EXIT_NOT_FOUND)

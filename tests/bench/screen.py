@@ -35,9 +35,9 @@ class Console:
         self.wait_for(b"RTS")
 
     def wait_for(self, text: bytes) -> None:
-        shown = b""
+        shown, deadline = b"", time.monotonic() + 15
         while not shown or text not in shown:
-            assert select.select([self.master], [], [], 60)[0], f"no {text!r}"
+            assert select.select([self.master], [], [], 15)[0] and time.monotonic() < deadline, text
             shown = shown[-len(text):] + os.read(self.master, 65536)
 
     def drain(self, seconds: float) -> None:
@@ -71,7 +71,7 @@ def keys() -> Iterator[Figure]:
             capture = synthetic_capture(folder / str(rows), 1, rows, 0, seconds=600)
             with contextlib.closing(Console(capture)) as console:
                 console.drain(1)
-                moves[rows] = sorted(console.milliseconds(DOWN, b">") for _ in range(90))
+                moves[rows] = sorted(console.milliseconds(DOWN, b"") for _ in range(90))
                 sorts = {field: statistics.median(
                     console.milliseconds(b"\r", arrow.encode(), f":sort {sign}{field}".encode())
                     for sign, arrow in (("", "▲"), ("-", "▼")) * 3)

@@ -50,7 +50,7 @@ def test_devices_ports_and_switches_have_events(guest):
             fall = await_event(job, kind="state", object="port rxe2/1", to="DOWN", error=True)
             assert fall["from"] == "ACTIVE" and fall["after"] < fall["time"]
             await_event(job, kind="counter", name="link_downed", ifname="rxe2")
-            await_event(job, kind="destroyed", table="dev", ifname="rxe2")
+        await_event(job, kind="destroyed", table="dev", ifname="rxe2")
         with some_flags_set(guest):
             await_event(job, kind="debug", object="rdma_cm", to="8/8")
     assert job.stdout.count('"table":"dev"') == 2

@@ -57,12 +57,20 @@ def test_the_host_is_one_argument_after_the_options(program):
     (b"\r\nrdmascope-stream 1 little 3.0\r\n", "sleep 60", "drop its -t"),
     (b"", 'echo "rdmascope: unknown option \'"\'"\'--collector\'"\'"\'" >&2', "too old"),
     (b"Choose \x1b[2J1-3:", "exit 0", r'after the login printed "Choose \x1b[2J1-3:"'),
+    (b"", "echo module: command not found >&2; echo reset >&2; exit 255", "connect: reset"),
     (b"x" * 70000, "sleep 60", "never starts rdmascope"),
     (GREETING + b"\xff" * 100, "sleep 60", "its stream is damaged"),
-], ids=["version", "order", "terminal", "old", "menu", "endless", "damaged"])
+], ids=["version", "order", "terminal", "old", "menu", "profile", "endless", "damaged"])
 def test_a_far_side_that_will_not_do(program, sent, then, message):
     done = program.run(*far_side(program, sent, then.replace("sleep", "exec sleep")), "qp")
     assert (done.returncode, done.stdout) == (3, "") and message in done.stderr
+
+
+def test_a_transport_that_only_chatters_is_given_up(program):
+    done = program.run("--timeout", "1", "-H", "pod1", "--via",
+                       "sh -c 'echo $0 >asked; while sleep 0.1; do echo wait >&2; done' pod/{}", "qp")
+    assert done.returncode == 3 and "pod1: cannot connect: no answer" in done.stderr
+    assert (program.home / "asked").read_text() == "pod/pod1\n"
 
 
 def test_a_missing_transport(program):
