@@ -117,6 +117,13 @@ char *text_finish(struct text *text, struct arena *arena)
 	return string;
 }
 
+const char *string_after(const char *string, char separator)
+{
+	const char *found = strchr(string, separator);
+
+	return found ? found + 1 : NULL;
+}
+
 bool starts_with(const char *string, const char *prefix)
 {
 	return strncmp(string, prefix, strlen(prefix)) == 0;

@@ -156,8 +156,7 @@ static bool is_choice(const char *choices, const char *word)
 {
 	const size_t length = strlen(word);
 
-	for (const char *choice = choices; choice;
-	     choice = strchr(choice, ' '), choice += choice != NULL) {
+	for (const char *choice = choices; choice; choice = string_after(choice, ' ')) {
 		if (name_starts_with(choice, word) && (!choice[length] || choice[length] == ' ') &&
 		    !strchr(word, ' '))
 			return true;

@@ -260,7 +260,7 @@ static bool has_name(const char *names, const char *operand)
 {
 	const size_t length = strlen(operand);
 
-	for (const char *name = names; name; name = strchr(name, '|'), name += name != NULL) {
+	for (const char *name = names; name; name = string_after(name, '|')) {
 		if (name_starts_with(name, operand) && (!name[length] || name[length] == '|'))
 			return true;
 	}

@@ -46,6 +46,8 @@ size_t string_width(const char *string);
 /* How many bytes of a printable string fit into `cells`. */
 size_t string_fit(const char *string, size_t cells);
 
+/* What follows the first separator; NULL if there is none. */
+const char *string_after(const char *string, char separator);
 bool starts_with(const char *string, const char *prefix);
 /* Names ignore case and treat '-' and '_' alike. */
 bool name_equals(const char *left, const char *right);

@@ -153,3 +153,10 @@ Test(map, agrees_with_an_array)
 	cr_expect_eq(count, 0);
 	map_free(&map);
 }
+
+Test(text, what_follows_a_separator)
+{
+	cr_expect_str_eq(string_after("a|b|c", '|'), "b|c");
+	cr_expect_str_empty(string_after("a|", '|'));
+	cr_expect_null(string_after("a", '|'));
+}
