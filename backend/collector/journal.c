@@ -62,14 +62,15 @@ static bool parse_change(char *line, struct change *change)
 		change->kind++;
 	if (change->kind == CONTROL_KIND_COUNT || !parse_number(fields[OWNER], &owner) ||
 	    !parse_number(fields[DEADLINE], &deadline) ||
-	    !parse_number(fields[IDENTITY], &change->module_identity))
+	    !parse_number(fields[IDENTITY], &change->module_identity) || owner > UINT32_MAX ||
+	    deadline > INT64_MAX)
 		return false;
 	change->owner = (uint32_t)owner;
 	change->deadline = (nanoseconds)deadline;
 	return true;
 }
 
-static enum status load(struct journal *journal, struct error *error)
+enum status journal_load(struct journal *journal, struct error *error)
 {
 	const int fd = run_folder_open_file(journal->folder, "journal", O_RDONLY);
 	struct text contents = {};
@@ -118,7 +119,7 @@ enum status journal_open(struct journal *journal, struct error *error)
 			    "cannot keep the undo journal in " RUN_FOLDER
 			    ": %s; it must be a folder that root alone can write to",
 			    strerror(problem));
-	return load(journal, error);
+	return journal_load(journal, error);
 }
 
 bool journal_peek(struct journal *journal)
@@ -131,7 +132,7 @@ bool journal_peek(struct journal *journal)
 	if (problem)
 		return problem == ENOENT;
 	journal->lock = run_folder_open_file(journal->folder, "lock", O_RDWR);
-	return load(journal, &ignored) == STATUS_OK;
+	return journal_load(journal, &ignored) == STATUS_OK;
 }
 
 /* Returns 0 or an errno. Renaming keeps the journal whole at every instant. */

@@ -37,6 +37,8 @@ struct journal {
 enum status journal_open(struct journal *journal, struct error *error);
 /* Reads it without the lock, and creates nothing. False if it is there but cannot be read. */
 bool journal_peek(struct journal *journal);
+/* Reads it from the journal's folder, which is open. */
+enum status journal_load(struct journal *journal, struct error *error);
 enum status journal_save(const struct journal *journal, struct error *error);
 void journal_close(struct journal *journal);
 

@@ -98,7 +98,7 @@ static int errno_in(const struct nlmsghdr *message)
 
 	if (message->nlmsg_type != NLMSG_DONE && message->nlmsg_type != NLMSG_ERROR)
 		return 0;
-	return bytes_read(&payload, &code, sizeof(code)) ? abs(code) : EPROTO;
+	return bytes_read(&payload, &code, sizeof(code)) && code != INT32_MIN ? abs(code) : EPROTO;
 }
 
 int nldev_dump(struct nldev *nldev, const struct nldev_request *request, nldev_page_handler *handle,

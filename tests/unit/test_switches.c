@@ -1,4 +1,6 @@
-/* The logic of debug switches, on controls and journals that exist only in memory. */
+/* The logic of debug switches, on controls and journals that are not the host's. */
+#include <fcntl.h>
+
 #include "collector/presets.h"
 #include "collector/stacks.h"
 #include "harness.h"
@@ -174,4 +176,27 @@ Test(presets, nfs_keeps_errors_and_leaves_out_each_request)
 		cr_expect_eq(preset_selector_for(preset_find("@NFS"), &control) != NULL,
 			     each->included, "%s", each->event);
 	}
+}
+
+static enum status load_change(const char *owner_and_deadline)
+{
+	struct journal journal = { .folder = open(scratch_path(""), O_RDONLY), .lock = -1 };
+	const char *text =
+		arena_printf(&journal.arena, "rdmascope journal 1\n%s\tsite\tm\t1\ti\t_\tp\n",
+			     owner_and_deadline);
+	struct error error;
+	enum status status;
+
+	scratch_file("journal", (struct bytes){ text, strlen(text) });
+	status = journal_load(&journal, &error);
+	journal_close(&journal);
+	return status;
+}
+
+/* Cut to 32 bits, this owner would be KEPT, and its change never undone. */
+Test(journal, a_number_out_of_range_is_damage)
+{
+	cr_expect_eq(load_change("4294967295\t9223372036854775807"), STATUS_OK);
+	cr_expect_eq(load_change("4294967296\t0"), STATUS_UNAVAILABLE);
+	cr_expect_eq(load_change("1\t9223372036854775808"), STATUS_UNAVAILABLE);
 }
