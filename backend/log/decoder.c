@@ -10,6 +10,7 @@ enum {
 	/* An open message is given up after so many lines that are not its own. */
 	MOST_INTERLEAVED_LINES = 32,
 	MOST_ASSEMBLED_LINES = 4096,
+	MOST_ASSEMBLED_BYTES = 512 * 1024,
 	MOST_HELD_MESSAGES = 512,
 	/* How far back `if context` looks when the rule names no unit. */
 	CONTEXT_LINES = 16,
@@ -234,6 +235,7 @@ static void apply_rule(struct draft *draft, const struct rule *rule, const struc
 	if (rule->handler)
 		draft->open_for = rule->handler;
 	if (rule->assembly == STANDS_ALONE || draft->lines.count >= MOST_ASSEMBLED_LINES ||
+	    draft->text.length >= MOST_ASSEMBLED_BYTES ||
 	    (rule->handler && rule->handler->is_whole && rule->handler->is_whole(draft)))
 		close_draft(draft);
 }

@@ -20,6 +20,9 @@ enum {
 	MOST_ENTRY_BYTES = 1 << 30,
 	MOST_DEVICES = 4096,
 	LONGEST_HOST_NAME = 255,
+	LONGEST_HELLO = 64 * 1024,
+	/* A keyframe must fit two samples of an entry into one frame. */
+	LARGEST_ENTRY = LARGEST_FRAME / 4,
 };
 
 /* How far a log line's time may be off that of the frames. */
@@ -321,6 +324,7 @@ static void put_row(struct scope *scope, enum source source, const struct entry 
 		row = NULL;
 	}
 	if (scope->host->entry_bytes + bytes_of_entry(entry->attrs) > MOST_ENTRY_BYTES ||
+	    entry->attrs.length > LARGEST_ENTRY ||
 	    (!row && source == SOURCE_DEV && scope->host->devices.count >= MOST_DEVICES)) {
 		scope->stores[source].has_overflowed = true;
 		return;
@@ -395,7 +399,7 @@ static void apply_hello(struct host *host, struct bytes attrs)
 	    strcmp(name, attr_string(bytes_of(&host->hello), ATTR_HOST_NAME) ?: "?") != 0)
 		name_host(host, name);
 	text_truncate(&host->hello, 0);
-	text_add_bytes(&host->hello, attrs.data, attrs.length);
+	text_add_bytes(&host->hello, attrs.data, MIN(attrs.length, LONGEST_HELLO));
 	host_log_set_origin(host, MAX(-latest_time, MIN(log_origin, latest_time)));
 	host->clock_origin = time_in(attrs, ATTR_CLOCK_ORIGIN);
 	host->model->versions[SOURCE_DEV]++;
@@ -438,8 +442,8 @@ static void apply_report(struct scope *scope, enum source source, const struct f
 			take_samples(scope, source);
 		if (store->has_overflowed) {
 			store->result = PHASE_FAILED;
-			string_replace(&store->problem,
-				       "the host has over 1G of objects, or over 4096 devices");
+			string_replace(&store->problem, "the host has over 1G of objects, one of "
+							"over 1M, or over 4096 devices");
 		}
 	}
 }

@@ -71,9 +71,12 @@ static bool is_wanted(struct player *player)
 	struct player_host *host;
 
 	player->finished_cleanly = player->header.kind == BLOCK_LAST;
-	if (player->header.kind < BLOCK_KEYFRAME || player->header.kind > BLOCK_DELTA ||
-	    player->header.host >= MOST_HOSTS)
+	if (player->header.kind < BLOCK_KEYFRAME || player->header.kind > BLOCK_DELTA)
 		return false;
+	if (player->header.host >= MOST_HOSTS) {
+		note_damage(player);
+		return false;
+	}
 	host = host_of_block(player);
 	if (player->header.kind == BLOCK_KEYFRAME_MORE)
 		return host->host->in_keyframe;

@@ -86,6 +86,14 @@ def test_a_group_opens_to_its_rows(screen):
     screen.wait_for("› qp 26 on rxe0")
 
 
+def test_saving_follows_no_link(program, screen):
+    (program.home / "link").symlink_to("elsewhere")
+    enter(screen, ":qp")
+    enter(screen, f":save {program.home}/link")
+    screen.wait_for(r"already\s+exists")
+    assert not (program.home / "elsewhere").exists()
+
+
 def test_saving_makes_a_private_new_file(program, screen):
     enter(screen, ":qp state=ERR fields lqpn,owner")
     screen.keys("w")

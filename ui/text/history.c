@@ -11,6 +11,7 @@
 enum {
 	MOST_LINES = 1000,
 	LARGEST_FILE = 256 * 1024,
+	MOST_READ = 4 * LARGEST_FILE,
 };
 
 static bool is_ours(int fd, mode_t type)
@@ -99,6 +100,9 @@ History *history_open(bool saved)
 	history(lines, &event, H_SETUNIQUE, 1);
 	if (!file)
 		return lines;
+	/* Of a file that has outgrown all use, only the end is read, from its first whole line. */
+	if (fseek(file, -MOST_READ, SEEK_END) != 0 || getline(&line, &size, file) < 0)
+		rewind(file);
 	while (getline(&line, &size, file) > 0) {
 		line[strcspn(line, "\n")] = '\0';
 		history(lines, &event, H_ENTER, line);
