@@ -29,17 +29,27 @@ build/sanitized/unit: \
 		$(call objects,sanitized,$(filter-out ui/main.c,$(PROGRAM_SOURCES)) $(UNIT_SOURCES))
 	$(QUIET)$(CC) $(SANITIZE) $^ $(PROGRAM_LIBS) $(call libs,criterion) -o $@
 
+build/threads/%.o: %.c | libraries
+	@mkdir -p $(@D)
+	$(QUIET)$(CC) $(BASE_CFLAGS) $(call includes,$<) -g1 -fsanitize=thread -MMD -MP -c $< -o $@
+
+build/threads/rdmascope: $(call objects,threads,$(PROGRAM_SOURCES))
+	$(QUIET)$(CC) -fsanitize=thread $^ $(PROGRAM_LIBS) -o $@
+
+include tests/fuzz/fuzz.mk
+
 build/lab/workload: $(WORKLOAD_SOURCES) $(wildcard tests/lab/workload/*.h)
 	@mkdir -p $(@D)
 	$(QUIET)$(CC) $(BASE_CFLAGS) $(CFLAGS) $(WORKLOAD_SOURCES) $(call libs,librdmacm libibverbs) -o $@
 
-test-programs: all build/sanitized/rdmascope build/sanitized/unit build/lab/workload
+test-programs: all build/sanitized/rdmascope build/sanitized/unit build/lab/workload \
+	build/threads/rdmascope build/fuzz/quick/fuzzer
 
 test:
 	@.ci/packages install build test
 	@.ci/packages check $(LIBRARIES) $(TEST_LIBRARIES)
 	@$(SUBMAKE) test-programs
-	@$(MAKE) --no-print-directory test-unit test-screen test-lab
+	@$(MAKE) --no-print-directory test-unit test-fuzz test-screen test-lab
 
 test-unit: build/sanitized/unit
 	build/sanitized/unit
@@ -51,11 +61,11 @@ screenshots: all
 	cd tests && $(PYTHON) -m screen.screenshots
 
 LAB_DIVIDE ?= $(if $(LAB_KERNEL),0,1)
-test-lab: all build/lab/workload
+test-lab: all build/lab/workload build/threads/rdmascope
 	LAB_DIVIDE=$(LAB_DIVIDE) tests/lab/lab each $(PYTEST) tests/lab
 
 C_FILES := $(shell find backend include ui tests -name '*.[ch]')
-TIDY_SOURCES := $(SOURCES) $(UNIT_SOURCES) $(WORKLOAD_SOURCES)
+TIDY_SOURCES := $(SOURCES) $(UNIT_SOURCES) $(WORKLOAD_SOURCES) $(FUZZ_SOURCES)
 scripts = $(shell grep -rlIE '^#!.*$(1)' .ci .dist backend ui tests docs)
 STRICT := -O2 -Werror -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
 	-Wold-style-definition -Wformat=2 -Wwrite-strings -Wcast-qual -Wundef -Wvla -Wlogical-op \

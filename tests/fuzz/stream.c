@@ -1,0 +1,92 @@
+/* What a remote host sends, through a socket pair in place of the transport. */
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "fuzz.h"
+#include "session/session.h"
+#include "stream/greeting.h"
+
+/* Odd, so that reads end in all sorts of places. */
+enum {
+	PIECE = 509
+};
+
+static void receive(struct feed *feed, struct bytes stream, bool with_greeting)
+{
+	struct bytes piece;
+	int ends[2];
+
+	REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+	link_free(&feed->link);
+	feed->link.fd = ends[0];
+	feed->link.is_remote = true;
+	feed->link.awaits_greeting = with_greeting;
+	while (feed->link.fd >= 0 && stream.length &&
+	       bytes_take(&stream, MIN(stream.length, PIECE), &piece)) {
+		REQUIRE(write(ends[1], piece.data, piece.length) == (ssize_t)piece.length);
+		feed_pump(feed, true);
+	}
+	shutdown(ends[1], SHUT_WR);
+	if (feed->link.fd >= 0)
+		feed_pump(feed, true);
+	REQUIRE(feed->link.fd < 0);
+	close(ends[1]);
+	feed->next_attempt = NEVER;
+}
+
+static struct feed *add_feed(struct session *session)
+{
+	static const struct remote remote = { "far" };
+	struct feed *feed = allocate(sizeof(*feed));
+
+	*feed = (struct feed){ .session = session,
+			       .host = model_add_host(&session->model),
+			       .link = { .fd = -1, .complaints_fd = -1 },
+			       .remote = &remote };
+	vector_push(&session->feeds, feed);
+	splice_start(feed);
+	return feed;
+}
+
+static void run_greeting(struct bytes input)
+{
+	struct console console;
+
+	REQUIRE(console_open(&console, NULL));
+	receive(add_feed(console.session), input, true);
+	console_close(&console);
+}
+
+/* Twice, since a second connection is spliced onto the first. It brings the first half again. */
+static void run_stream(struct bytes input)
+{
+	struct console console;
+	struct feed *feed;
+
+	REQUIRE(console_open(&console, NULL));
+	feed = add_feed(console.session);
+	receive(feed, input, false);
+	receive(feed, (struct bytes){ input.data, input.length / 2 }, false);
+	console_show_all(&console);
+	console_close(&console);
+}
+
+static void sow_greeting(void)
+{
+	struct text stream = {};
+
+	text_add(&stream, "Last login: Fri Jan 31 12:01:07\r\n");
+	greeting_put(&stream);
+	frame_put(&stream, (struct frame_header){ .type = FRAME_TICK }, (struct bytes){ "", 0 });
+	seed_add(bytes_of(&stream));
+	text_free(&stream);
+}
+
+static void sow_stream(void)
+{
+	each_excerpt(seed_add);
+}
+
+const struct target greeting_target = { "greeting", run_greeting, sow_greeting };
+const struct target stream_target = { "stream", run_stream, sow_stream, .takes_frames = true };
