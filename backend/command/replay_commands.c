@@ -128,13 +128,16 @@ static enum status search_backwards(const struct call *call, const struct search
 	struct replay *replay = &call->session->replay;
 	enum status status = STATUS_OK;
 
-	while (!status) {
+	/* A capture's times may be such that going back gets nowhere. */
+	for (nanoseconds before = NEVER; !status && replay->position < before;) {
 		const nanoseconds horizon = history_horizon(replay->model, search->errors_only);
 
 		*found = find_in_history(replay, search, 0);
 		if (*found >= horizon || horizon <= replay_start(replay))
 			break;
-		status = go_to(call, MIN(horizon, replay->position - settling_time));
+		before = replay->position;
+		status = go_to(call, MIN(horizon, before - settling_time)) ?:
+				 session_wait_once(call->session, 0, call->error);
 	}
 	return status;
 }

@@ -147,8 +147,11 @@ void replay_approach(struct replay *replay, nanoseconds wall)
 		return;
 	model_rewind(replay->model);
 	replay->position = 0;
-	vector_each(player, &replay->players)
+	vector_each(player, &replay->players) {
 		player_jump(player, player_landmark(player, wall - lead_in));
+		/* Even if nothing can be read from here on, an earlier time takes another jump. */
+		replay->position = MAX(replay->position, player->resumed);
+	}
 }
 
 void replay_tick(struct replay *replay)

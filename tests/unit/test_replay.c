@@ -240,3 +240,30 @@ Test(replay, no_object_survives_a_boot)
 		&scene, "table=pd fields change",
 		(struct exchange){ .output = "vanished|appeared", .complaint = "different boots" });
 }
+
+Test(replay, a_jump_to_where_nothing_can_be_read_is_no_dead_end)
+{
+	static const struct exchange exchanges[] = {
+		{ "seek end; seek 1s; qp count", AT("10:00.000000") "|" AT("00:01.001000") "|4" },
+		{ "seek previous-error", .status = STATUS_CHECK_FAILED, "no earlier error" },
+	};
+	const struct block_header blocks[] = { { .kind = BLOCK_DELTA, .wall = 3 * SECOND },
+					       { .kind = BLOCK_DELTA, .wall = MINUTE },
+					       { .kind = BLOCK_KEYFRAME, .wall = 10 * MINUTE },
+					       { .kind = BLOCK_DELTA, .wall = 20 * MINUTE },
+					       { .kind = BLOCK_LAST } };
+	const char *path = scratch_path("hollow");
+	struct scene scene = scene_usual();
+	struct error error;
+	int fd;
+
+	cr_assert_eq(capture_create(path, &fd, &error), STATUS_OK);
+	scene.now = 2 * SECOND;
+	scene_report(&scene, 1, SOURCE_QP, PHASE_COMPLETE);
+	array_each(block, blocks) {
+		cr_assert_eq(capture_write_block(fd, *block, bytes_of(&scene.frames)), 0);
+		text_free(&scene.frames);
+	}
+	close(fd);
+	EXPECT_EXCHANGES(path, exchanges);
+}
