@@ -35,8 +35,8 @@ static void run_commands(struct bytes input)
 static void sow_commands(void)
 {
 	static const char *const scripts[] = {
-		"qp state=ERR,RTS lqpn=0x10-99 comm!~'^k\\d' sort -lqpn,state fields lqpn,peer "
-		"limit 3",
+		"qp state=ERR,RTS lqpn=0x10-99 comm!~'^k\\d' sort -lqpn,state limit 3",
+		"cm_id peer=192.0.2.1 fields cm-idn,state",
 		"mr mrlen gt 1K drv_len.2>4 count by owner; qp gone created ge 2025-01-31T12:00",
 		"show qp 17 dev=rxe0; show port rxe0/1 # why",
 		"log all level le err limit 2 follow\nevent kind=state follow",

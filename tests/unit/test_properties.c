@@ -122,9 +122,9 @@ static const char *spell(enum column column, int value)
 /* A filter, and the values that pass it. */
 struct condition {
 	enum column column;
-	const char *operands;
-	const char *symbol;
 	unsigned int passing;
+	const char *symbol;
+	const char *operands;
 };
 
 static unsigned int values_between(int low, int high)
@@ -156,10 +156,10 @@ static struct condition random_condition(void)
 	const int bound = below(VALUES);
 	const char *operand = spell(column, bound);
 	const struct condition comparisons[] = {
-		{ column, operand, below(2) ? "<" : " lt ", values_between(0, bound - 1) },
-		{ column, operand, below(2) ? "<=" : " le ", values_between(0, bound) },
-		{ column, operand, below(2) ? ">" : " gt ", values_between(bound + 1, VALUES - 1) },
-		{ column, operand, below(2) ? ">=" : " ge ", values_between(bound, VALUES - 1) },
+		{ column, values_between(0, bound - 1), below(2) ? "<" : " lt ", operand },
+		{ column, values_between(0, bound), below(2) ? "<=" : " le ", operand },
+		{ column, values_between(bound + 1, VALUES - 1), below(2) ? ">" : " gt ", operand },
+		{ column, values_between(bound, VALUES - 1), below(2) ? ">=" : " ge ", operand },
 	};
 
 	return column == COMM || below(2) ? random_list(column) :
