@@ -19,7 +19,8 @@ def many() -> Iterator[Figure]:
                 shutil.copy(capture, folder / str(count) / f"node{number}")
             capture.unlink()
         for command in ("qp", "doctor"):
-            costs = median_costs([[PROGRAM, "-r", folder / str(count), command] for count in COUNTS])
+            costs = median_costs([[PROGRAM, "-r", folder / str(count), command]
+                                  for count in COUNTS])
             yield Figure(f"`{command}` on 64, 128 and 256 captures of 1,000 objects",
                          f"{', '.join(f'{cost.seconds:.2f}' for cost in costs)} s; "
                          f"{', '.join(f'{cost.megabytes:.0f}' for cost in costs)} MB", "linear",
@@ -31,4 +32,5 @@ def idle_hour() -> Iterator[Figure]:
         held.json(timeout=600)
         guest.run("rdmascope record /shared/hour for 1h", timeout=4000)
         size = (guest.shared / "hour").stat().st_size / MEGABYTE
-    yield Figure("Record an idle hour with 10,000 objects", f"{size:.1f} MB", "under 20 MB", size < 20)
+    yield Figure("Record an idle hour with 10,000 objects", f"{size:.1f} MB", "under 20 MB",
+                 size < 20)

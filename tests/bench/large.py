@@ -13,7 +13,8 @@ OPEN_SECONDS = 600
 
 def megabytes(guest: Guest, pid: int) -> float:
     """The peaks of the console and its collector, added up."""
-    peaks = guest.output(f"for each in {pid} $(pgrep -P {pid}); do grep VmHWM /proc/$each/status; done")
+    peaks = guest.output(
+        f"for each in {pid} $(pgrep -P {pid}); do grep VmHWM /proc/$each/status; done")
     return sum(int(line.split()[1]) for line in peaks.splitlines()) * 1024 / MEGABYTE
 
 

@@ -88,7 +88,8 @@ def flood() -> Iterator[Figure]:
                     terminal.wait_for(title)
                     slowest = max(slowest, time.monotonic() - start)
     shown = sum("flood " in line for line in ours)
-    lost = sum(int(match[1]) for line in ours if (match := re.match(r"-- (\d+) records? lost", line)))
+    lost = sum(int(match[1]) for line in ours
+               if (match := re.match(r"-- (\d+) records? lost", line)))
     yield Figure("A flood of 200,000 records",
                  f"{shown:,} shown + {lost:,} reported lost; `dmesg -w` lost {RECORDS - theirs:,} "
                  f"in silence. The slowest key took {slowest:.1f} s, tmux's calls included",

@@ -1,6 +1,6 @@
 """OpenSSH's server inside the guest, and a client on the host that reaches it.
 
-The guest has no network, so the client's ProxyCommand is this module: it starts one `sshd -i` there.
+The guest has no network, so the client's ProxyCommand is this module: it runs `sshd -i` there.
 """
 
 import os
@@ -70,10 +70,12 @@ def set_up(guest: Guest, folder: Path) -> dict[str, str]:
         shutil.copy(folder / name, server)
     (server / "sshd_config").write_text(
         SERVER_CONFIGURATION.format(path=guest.output("echo $PATH").strip()))
-    (server / "passwd").write_text("root:x:0:0::/root:/bin/bash\nsshd:x:99:99::/run/sshd:/bin/false\n")
+    (
+        server / "passwd").write_text("root:x:0:0::/root:/bin/bash\nsshd:x:99:99::/run/sshd:/bin/false\n")
     (server / "shadow").write_text(f"root:{PASSWORD_HASH}:::::::\n")
     programs.command(guest, "sshd")
-    guest.run("rm -rf /run/ssh; mkdir -p /run/sshd && cp -r /shared/ssh /run/ && chmod 600 /run/ssh/key")
+    guest.run(
+        "rm -rf /run/ssh; mkdir -p /run/sshd && cp -r /shared/ssh /run/ && chmod 600 /run/ssh/key")
     return {"PATH": f"{folder}:{os.environ['PATH']}"}
 
 

@@ -15,7 +15,8 @@ def test_a_removed_nvme_target_can_be_studied_from_the_capture_alone(guest):
             target.break_connection()
             eventually(lambda: all(
                 any(program.replayed(capture, command))
-                for command in (f"qp gone lqpn={live[-1]['lqpn']}", "event name=INVALID_SERVICE_ID")))
+                for command in (f"qp gone lqpn={live[-1]['lqpn']}",
+                                "event name=INVALID_SERVICE_ID")))
     lqpn = live[-1]["lqpn"]
     dead, shown, _, before, findings = program.replayed(
         capture, "qp gone owner=nvme_rdma", f"show qp {lqpn} gone", "seek start",
@@ -33,7 +34,8 @@ def test_a_removed_nvme_target_can_be_studied_from_the_capture_alone(guest):
 def test_it_waits_for_a_new_failure_and_saves_only_the_last_seconds(guest):
     with guest.background("workload fault rnr --name old") as old:
         old.json()
-        with program.start_recording(guest, "rare", "last", "2s", "when", "qp", "state=ERR", "after",
+        with program.start_recording(guest, "rare", "last", "2s", "when", "qp", "state=ERR",
+                                     "after",
                                      "1s") as job:
             began = time.time()
             time.sleep(7)
@@ -76,7 +78,8 @@ def test_a_diff_names_the_owners(guest):
         lqpn = coming.json()["lqpn"]
         guest.run(["rdmascope", "snapshot", "/shared/b"])
     [rows] = program.replayed(guest.shared / "a", f"diff {guest.shared}/a {guest.shared}/b")
-    facts = {(row.get("owner"), row["change"], row["table"], row.get("detail")): row for row in rows}
+    facts = {(row.get("owner"), row["change"], row["table"], row.get("detail")): row
+             for row in rows}
     assert facts["leaving", "vanished", "mr", None]["objects"] == 3
     assert facts["coming", "appeared", "qp", "ERR"]["ids"] == [lqpn]
     assert any("retry_rnr_exceeded_err" in row.get("detail", "") for row in rows)

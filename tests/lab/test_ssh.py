@@ -132,12 +132,14 @@ def test_clush_examines_and_captures_many_nodes(guest, here):
         # The nodes share the guest's /tmp, so the first to come makes the capture for both.
         saved = clush("flock /tmp sh -c 'test -e /tmp/job.capture || "
                       "rdmascope snapshot /tmp/job.capture'")
-    assert examined.returncode == 1 and re.search(r"node\[1-2\] \(2\)(?s:.*)qp-error", examined.stdout)
+    assert examined.returncode == 1 and re.search(r"node\[1-2\] \(2\)(?s:.*)qp-error",
+                                                  examined.stdout)
     (here.home / "job").mkdir()
     copied = clush("-O", "scp_options=-O -S ssh", "--rcopy", "/tmp/job.capture", "--dest", "job")
     guest.run("rm /tmp/job.capture")
     assert (saved.returncode, copied.returncode) == (0, 0), saved.stderr + copied.stderr
-    counts = json.loads(here.run("-j", "-r", "job", "qp", "state=ERR", "count", "by", "host").stdout)
+    counts = json.loads(here.run("-j", "-r", "job", "qp", "state=ERR", "count", "by",
+                                 "host").stdout)
     assert counts == [{"host": "lab", "count": 1}, {"host": "lab#2", "count": 1}]
 
 

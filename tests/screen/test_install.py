@@ -43,7 +43,8 @@ def test_the_tarball_builds_and_installs_alone(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("dpkg-shlibdeps"), reason="needs Debian's tools")
 def test_the_package_installs_into_a_scratch_root_and_runs(tmp_path):
-    package = CHECKOUT / "build" / re.search(r"rdmascope_\S+\.deb", call("make", "deb", cwd=CHECKOUT))[0]
+    package = CHECKOUT / "build" / re.search(r"rdmascope_\S+\.deb",
+                                             call("make", "deb", cwd=CHECKOUT))[0]
     depends = call("dpkg-deb", "--field", package, "Depends")
     for library in re.findall(r"NEEDED +(\S+)", call("objdump", "-p", RELEASE)):
         owners = re.findall(r"^[^:]+", call("dpkg", "-S", f"*/{library}"), re.M)
@@ -54,7 +55,8 @@ def test_the_package_installs_into_a_scratch_root_and_runs(tmp_path):
         (database / folder).mkdir(parents=True)
     shutil.copy("/var/lib/dpkg/status", database)
     (database / "info/format").write_text("1\n")
-    call("dpkg", f"--root={tmp_path}", f"--log={tmp_path}/log", "--force-not-root", "--force-bad-path",
+    call("dpkg", f"--root={tmp_path}", f"--log={tmp_path}/log", "--force-not-root",
+         "--force-bad-path",
          "--no-triggers", "--install", package)
     assert "state" in call(tmp_path / "usr/bin/rdmascope", "--demo", "--keymap",
                            tmp_path / "usr/share/rdmascope/keymaps/vi", "-j", "qp")
@@ -71,7 +73,8 @@ def test_the_man_page_has_every_option_and_command():
     assert all(option in manual for option in options)
     for entry in json.loads(call(RELEASE, "-j", "help")):
         if "(full screen)" not in entry["help"]:
-            assert all(re.search(rf"\b{entry['command']}\b", page) for page in (done.stdout, manual))
+            assert all(re.search(rf"\b{entry['command']}\b", page)
+                       for page in (done.stdout, manual))
     for example in re.findall(r"rdmascope (--demo .*)", done.stdout):
         assert subprocess.run([RELEASE, *example.split()], capture_output=True).stdout
 
@@ -83,7 +86,8 @@ def completions(line):
 
 
 @pytest.mark.parametrize("line, expected", [
-    ("rdmascope doc", "doctor |"), ("rdmascope -r x -j doc", "doctor |"), ("rdmascope --sh", "--shell |"),
+    ("rdmascope doc", "doctor |"), ("rdmascope -r x -j doc", "doctor |"), ("rdmascope --sh",
+                                                                           "--shell |"),
     ("rdmascope qp state=E", "ERR |"), ("rdmascope qp sort -lq", "-lqpn|"),
     ("rdmascope --keymap v", "vi |"), ("rdmascope -r ", "|"), ("rdmascope qp owner=", "|"),
 ])

@@ -32,7 +32,8 @@ def string(kind, text):
 
 @pytest.mark.parametrize("options, message", [
     (["-H", "-oProxyCommand=x"], "no host name"), (["-H", "a;reboot"], "no host name"),
-    (["-H", "$(id)"], "no host name"), (["-H", "me@-F"], "no host name"), (["-H", ""], "no host name"),
+    (["-H", "$(id)"], "no host name"), (["-H", "me@-F"], "no host name"), (["-H", ""],
+                                                                           "no host name"),
     (["-H", "a", "-H", "b", "--via", "ssh a"], "put {}"), (["--via", "ssh {}"], "name one with -H"),
     (["--via", "a; b"], "one command"), (["--via", ""], "one command"),
     (["-H", "a", "-r", "x"], "do not mix"), (["--remote-path", "x"], "goes with -H"),
@@ -68,7 +69,8 @@ def test_a_far_side_that_will_not_do(program, sent, then, message):
 
 def test_a_transport_that_only_chatters_is_given_up(program):
     done = program.run("--timeout", "1", "-H", "pod1", "--via",
-                       "sh -c 'echo $0 >asked; while sleep 0.1; do echo wait >&2; done' pod/{}", "qp")
+                       "sh -c 'echo $0 >asked; while sleep 0.1; do echo wait >&2; done' pod/{}",
+                       "qp")
     assert done.returncode == 3 and "pod1: cannot connect: no answer" in done.stderr
     assert (program.home / "asked").read_text() == "pod/pod1\n"
 
@@ -89,7 +91,8 @@ def test_hostile_frames_crash_nothing_and_never_reach_the_terminal(program):
 
 
 def test_a_silent_host_does_not_hide_the_others_answer(program):
-    done = program.run("--timeout", "1", "--remote-path", RELEASE, "--readonly", "-j", "--via", "env",
+    done = program.run("--timeout", "1", "--remote-path", RELEASE, "--readonly", "-j", "--via",
+                       "env",
                        *far_side(program, GREETING + frame(1, string(1, b"mute")), "exec sleep 60"),
                        "debug", "module=ib_core", "fields", "module")
     assert done.returncode == 3 and "mute: stale: no answer for" in done.stderr

@@ -43,7 +43,8 @@ def test_the_walk_through_by_commands(program):
     assert commands
     for command in commands:
         done = program.run("--demo", *command.split())
-        assert done.returncode == (command.strip() == "doctor") and done.stdout.count("\n") > 1, done
+        assert done.returncode == (
+            command.strip() == "doctor") and done.stdout.count("\n") > 1, done
 
 
 def test_stepping_speed_and_going_to_an_event(program):
