@@ -39,7 +39,7 @@ enum status run_snapshot(const struct call *call)
 
 static enum status parse_trigger(const struct call *call, struct words words, struct query *trigger)
 {
-	const struct table *table;
+	const struct table *table = NULL;
 	enum status status = words.count ? parse_table_name(words.items[0], &table, call->error) :
 					   call_usage_error(call);
 

@@ -60,9 +60,9 @@ static enum status compare(const struct call *call, const struct query *query,
 	text_free(&notes);
 	whole = tell_caveats(call, &sides[0]);
 	whole &= tell_caveats(call, &sides[1]);
-	return query_check_effort(query, call->error) ?:
-		       whole			      ? STATUS_OK :
-			       fail(call->error, STATUS_UNAVAILABLE, "%s", "");
+	if (query_check_effort(query, call->error))
+		return STATUS_USAGE;
+	return whole ? STATUS_OK : fail(call->error, STATUS_UNAVAILABLE, "%s", "");
 }
 
 enum status run_diff(const struct call *call)

@@ -33,8 +33,9 @@ static enum status follow(const struct call *call, const struct query *query)
 		hand_over(call, query, &events);
 	}
 	lookout_free(&lookout);
-	return query_check_effort(query, call->error) ?:
-		       session_is_whole(session, event_table.needs, query) ?
+	if (query_check_effort(query, call->error))
+		return STATUS_USAGE;
+	return session_is_whole(session, event_table.needs, query) ?
 		       STATUS_OK :
 		       fail(call->error, STATUS_UNAVAILABLE, "some events could not be seen");
 }

@@ -137,7 +137,7 @@ static void report(struct exam *exam, const struct dispute *dispute)
 			ours);
 		finding.remedy = "Without cm_ids only the QP numbers tell, and those repeat. Open "
 				 "only the two hosts that are connected.";
-	} else if (dispute->kind == MTUS_DIFFER) {
+	} else if (dispute->kind == MTUS_DIFFER && dispute->peer) {
 		finding.severity = SEVERITY_WARNING;
 		finding.evidence = exam_printf(
 			exam,

@@ -211,6 +211,7 @@ static const struct host *namesake(const struct host *host, const struct model *
 	if (other->hosts.count == 1 && host->model->hosts.count == 1)
 		return other->hosts.items[0];
 	vector_each(candidate, &other->hosts) {
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no host is NULL */
 		if (strcmp((*candidate)->name ?: "", host->name ?: "") == 0)
 			return *candidate;
 	}

@@ -43,7 +43,7 @@ static inline const struct event *event_of(const struct row *row)
 	     (item) && (item) < (lane)->events.items + (lane)->events.count; (item)++)
 
 /* Copies the event and its strings. The subject may be NULL. */
-void history_add(struct host *host, enum lane_name lane, struct row *subject, struct event event);
+void history_add(struct host *host, enum lane_name name, struct row *subject, struct event event);
 /* Adds the events from that serial number on, in the order in which they were noticed. */
 void history_gather(const struct model *model, uint64_t first, row_list *events);
 /* Adds the events of one object, oldest first. */

@@ -33,8 +33,8 @@ def open_screen(guest: Guest) -> Iterator[Figure]:
     fresh = {int(seconds) for seconds in times if seconds > times[-1] - OPEN_SECONDS}
     share, scheduled, sweeps = sweep_share(guest.shared / "large")
     yield Figure("The screen on 100,000 QPs: visible rows",
-                 f"fresh in {len(fresh)} of {OPEN_SECONDS} seconds; it showed \"{progress[0]}\" and "
-                 f"\"{age[0]}\"", "every interval", len(fresh) >= 0.95 * OPEN_SECONDS)
+                 f"fresh in {len(fresh)} of {OPEN_SECONDS} seconds; it showed \"{progress[0]}\" "
+                 f"and \"{age[0]}\"", "every interval", len(fresh) >= 0.95 * OPEN_SECONDS)
     yield Figure("The same: sweeps after the first",
                  f"{share:.1%} of the time, with {sweeps} of the QPs; scheduled at {scheduled:.1%}",
                  "at most 5%", max(share, scheduled) <= 0.05)
@@ -51,8 +51,8 @@ def hundred_thousand() -> Iterator[Figure]:
             ours, floor = median_seconds(guest, ["rdmascope qp", "/tmp/bin/floor"], runs=3)
             [theirs] = median_seconds(guest, ["rdma res show qp"], runs=1)
             yield Figure("List 100,000 QPs",
-                         f"{ours:.1f} s; `rdma` {theirs:.0f} s: {theirs / ours:.1f}×; a bare dump loop "
-                         f"{floor:.1f} s: {ours / floor:.2f}×", "10×; within 1.5×",
+                         f"{ours:.1f} s; `rdma` {theirs:.0f} s: {theirs / ours:.1f}×; a bare "
+                         f"dump loop {floor:.1f} s: {ours / floor:.2f}×", "10×; within 1.5×",
                          theirs >= 10 * ours and ours <= 1.5 * floor)
             yield from open_screen(guest)
             held.stop(timeout=1800)

@@ -14,6 +14,7 @@ enum {
 
 static void receive(struct feed *feed, struct bytes stream, bool with_greeting)
 {
+	static const struct pollfd readable[LINK_POLLFDS] = { { .revents = POLLIN } };
 	struct bytes piece;
 	int ends[2];
 
@@ -25,11 +26,11 @@ static void receive(struct feed *feed, struct bytes stream, bool with_greeting)
 	while (feed->link.fd >= 0 && stream.length &&
 	       bytes_take(&stream, MIN(stream.length, PIECE), &piece)) {
 		REQUIRE(write(ends[1], piece.data, piece.length) == (ssize_t)piece.length);
-		feed_pump(feed, true);
+		feed_pump(feed, readable);
 	}
 	shutdown(ends[1], SHUT_WR);
 	if (feed->link.fd >= 0)
-		feed_pump(feed, true);
+		feed_pump(feed, readable);
 	REQUIRE(feed->link.fd < 0);
 	close(ends[1]);
 	feed->next_attempt = NEVER;

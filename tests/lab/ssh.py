@@ -70,8 +70,8 @@ def set_up(guest: Guest, folder: Path) -> dict[str, str]:
         shutil.copy(folder / name, server)
     (server / "sshd_config").write_text(
         SERVER_CONFIGURATION.format(path=guest.output("echo $PATH").strip()))
-    (
-        server / "passwd").write_text("root:x:0:0::/root:/bin/bash\nsshd:x:99:99::/run/sshd:/bin/false\n")
+    (server / "passwd").write_text(
+        "root:x:0:0::/root:/bin/bash\nsshd:x:99:99::/run/sshd:/bin/false\n")
     (server / "shadow").write_text(f"root:{PASSWORD_HASH}:::::::\n")
     programs.command(guest, "sshd")
     guest.run(

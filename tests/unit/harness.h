@@ -48,7 +48,7 @@ void scene_backlog(struct scene *scene, const char *record);
 /* Two devices with a few objects of each sort, every table whole. */
 struct scene scene_usual(void);
 /* A real recording, to be edited by adding frames. */
-struct scene scene_from(const char *capture);
+struct scene scene_from(const char *path);
 /* Frees the scene and returns the path of its capture. */
 const char *scene_save(struct scene *scene);
 const char *usual_capture(void);
