@@ -39,10 +39,12 @@ enum status run_snapshot(const struct call *call)
 
 static enum status parse_trigger(const struct call *call, struct words words, struct query *trigger)
 {
-	const struct table *table = NULL;
-	enum status status = words.count ? parse_table_name(words.items[0], &table, call->error) :
-					   call_usage_error(call);
+	const struct table *table;
+	enum status status;
 
+	if (!words.count)
+		return call_usage_error(call);
+	status = parse_table_name(words.items[0], &table, call->error);
 	status = status ?: query_parse(trigger, table, words_after(words, 1), call->error);
 	if (!status && (query_has_clauses(trigger) || trigger->limit != SIZE_MAX))
 		return fail(call->error, STATUS_USAGE,

@@ -9,6 +9,7 @@
 
 #define BIT(name) SOURCE_BIT(SOURCE_##name)
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): ordered for reading */
 static const struct check {
 	const char *name;
 	check_function *run;
