@@ -243,8 +243,9 @@ Test(replay, no_object_survives_a_boot)
 
 Test(replay, a_jump_to_where_nothing_can_be_read_is_no_dead_end)
 {
+	/* The first block dates the frame of second 2 at second 3, so the capture begins at 1. */
 	static const struct exchange exchanges[] = {
-		{ "seek end; seek 1s; qp count", AT("10:00.000000") "|" AT("00:01.001000") "|4" },
+		{ "seek end; seek 1s; qp count", AT("10:00.000000") "|" AT("00:02.000000") "|4" },
 		{ "seek previous-error", .status = STATUS_CHECK_FAILED, "no earlier error" },
 	};
 	const struct block_header blocks[] = { { .kind = BLOCK_DELTA, .wall = 3 * SECOND },
