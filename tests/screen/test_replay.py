@@ -59,7 +59,7 @@ def test_stepping_speed_and_going_to_an_event(program):
     terminal.wait_for("REPLAY 15:17:37")
     terminal.wait_gone("backup|RETRY_EXC_ERR")
     terminal.keys("t", "Home", "r")
-    terminal.wait_for("REPLAY 15:17:32")
+    terminal.wait_for("REPLAY 15:17:33")  # the event is at 32.791, and is read 250 ms later
     terminal.keys("Space")
     terminal.wait_for(r"REPLAY \S+ end(?s:.*)>\S+ +counter")
 
