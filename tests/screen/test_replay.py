@@ -61,7 +61,9 @@ def test_stepping_speed_and_going_to_an_event(program):
     terminal.keys("t", "Home", "r")
     terminal.wait_for("REPLAY 15:17:33")  # the event is at 32.791, and is read 250 ms later
     terminal.keys("Space")
-    terminal.wait_for(r"REPLAY \S+ end(?s:.*)>\S+ +counter")
+    terminal.wait_for(r"REPLAY \S+ end(?s:.*)>15:17:32.791 +log")
+    terminal.keys("End")
+    terminal.wait_for(r">\S+ +counter")
 
 
 def test_the_screen_records_in_the_background(program):
