@@ -5,6 +5,7 @@
 #include "model/changes.h"
 #include "model/counters.h"
 #include "model/joins.h"
+#include "model/store.h"
 
 /* Their names are in backend/base/names/history.names. */
 enum difference {

@@ -165,8 +165,6 @@ struct bytes row_attrs(const struct row *row);
 void row_list_sort_by_key(row_list *rows);
 /* Whether it is in one of the seven restrack tables. */
 bool row_is_object(const struct row *row);
-/* Whether these later attributes of its id must be another object's. */
-bool row_was_replaced(const struct row *row, struct bytes attrs);
 bool lives_overlap(const struct row *left, const struct row *right);
 /* The time between a row's last two samples; 0 if it has had only one. */
 nanoseconds row_sample_gap(const struct row *row);
