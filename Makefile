@@ -11,10 +11,10 @@ SAY := $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),:,echo)
 JOBS ?= $(shell nproc)
 
 BACKEND_LIBRARIES := libmnl libibverbs libpcre2-8 libzstd
-UI_LIBRARIES := ncursesw libedit json-c
+UI_LIBRARIES := ncursesw libedit
 # Only xxhash's header is used.
 LIBRARIES := $(BACKEND_LIBRARIES) $(UI_LIBRARIES) libxxhash
-TEST_LIBRARIES := criterion librdmacm libibverbs
+TEST_LIBRARIES := criterion json-c librdmacm libibverbs
 
 BACKEND_SOURCES := $(sort $(wildcard backend/*/*.c backend/*/*/*.c))
 UI_SOURCES := $(sort $(wildcard ui/*.c ui/*/*.c))

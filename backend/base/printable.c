@@ -49,7 +49,7 @@ static bool is_printable(uint32_t code_point)
 	       wcwidth((wchar_t)code_point) >= 0;
 }
 
-static void add_escaped(struct text *text, const char *string, bool for_terminal)
+void text_add_printable(struct text *text, const char *string)
 {
 	while (*string) {
 		uint32_t code_point;
@@ -59,7 +59,7 @@ static void add_escaped(struct text *text, const char *string, bool for_terminal
 			length++;
 		if (!length) {
 			length = utf8_decode(string, &code_point);
-			if (length && for_terminal && !is_printable(code_point))
+			if (length && !is_printable(code_point))
 				length = 0;
 		}
 		if (length)
@@ -68,16 +68,6 @@ static void add_escaped(struct text *text, const char *string, bool for_terminal
 			text_printf(text, "\\x%02x", (uint8_t)*string);
 		string += length ?: 1;
 	}
-}
-
-void text_add_valid_utf8(struct text *text, const char *string)
-{
-	add_escaped(text, string, false);
-}
-
-void text_add_printable(struct text *text, const char *string)
-{
-	add_escaped(text, string, true);
 }
 
 bool string_is_printable(const char *string)
@@ -118,10 +108,14 @@ static size_t measure(const char *string, size_t limit, size_t *cells)
 
 size_t string_width(const char *string)
 {
-	size_t cells;
+	size_t plain = 0;
+	size_t cells = 0;
 
-	measure(string, SIZE_MAX / 2, &cells);
-	return cells;
+	while (is_plain(string[plain]))
+		plain++;
+	if (string[plain])
+		measure(string + plain, SIZE_MAX / 2, &cells);
+	return plain + cells;
 }
 
 size_t string_fit(const char *string, size_t cells)

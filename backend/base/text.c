@@ -33,12 +33,6 @@ void text_add(struct text *text, const char *string)
 	text_add_bytes(text, string, strlen(string));
 }
 
-void text_add_char(struct text *text, char character)
-{
-	*text_reserve(text, 1) = character;
-	text_commit(text, 1);
-}
-
 void text_add_spaces(struct text *text, size_t count)
 {
 	memset(text_reserve(text, count), ' ', count);

@@ -1,86 +1,9 @@
 /* Filters, sorts and groups rows. */
 #include <string.h>
-#include <sys/param.h>
 
-#include "command/filter.h"
+#include "command/ordering.h"
 #include "command/query.h"
 #include "model/tables.h"
-
-typedef VECTOR(struct sort_key) sort_keys;
-
-/* Each row's keys are read once, into one line of a matrix. */
-struct ordering {
-	const sort_keys *keys;
-	struct value *values;
-	struct arena scratch;
-};
-
-static int compare_lines(const struct ordering *ordering, size_t left, size_t right)
-{
-	const size_t width = ordering->keys->count;
-
-	for (size_t column = 0; column < width; column++) {
-		const struct value *a = &ordering->values[left * width + column];
-		const struct value *b = &ordering->values[right * width + column];
-		int order;
-
-		/* Absent values come last in either direction. */
-		if (!a->kind || !b->kind)
-			order = !a->kind - !b->kind;
-		else
-			order = ordering->keys->items[column].descending ? value_compare(b, a) :
-									   value_compare(a, b);
-		if (order)
-			return order;
-	}
-	return 0;
-}
-
-static int compare_indexes(const void *left, const void *right, void *ordering)
-{
-	const size_t a = *(const size_t *)left;
-	const size_t b = *(const size_t *)right;
-
-	return compare_lines(ordering, a, b) ?: (a > b) - (a < b);
-}
-
-/* With `merge`, rows with equal keys become one, with their number in `counts`. */
-static void arrange(struct listing *listing, const sort_keys *keys, bool merge)
-{
-	const size_t count = listing->rows.count;
-	struct ordering ordering = { keys,
-				     reallocate(NULL, count * keys->count, sizeof(struct value)),
-				     {} };
-	size_t *indexes = reallocate(NULL, count, sizeof(*indexes));
-	struct listing old = *listing;
-
-	for (size_t row = 0; row < count; row++) {
-		indexes[row] = row;
-		for (size_t column = 0; column < keys->count; column++)
-			ordering.values[row * keys->count + column] = listing_value(
-				&old, row, keys->items[column].field, &ordering.scratch);
-	}
-	qsort_r(indexes, count, sizeof(*indexes), compare_indexes, &ordering);
-	listing->rows = (row_list){};
-	listing->counts = (count_list){};
-	for (size_t place = 0; place < count; place++) {
-		const size_t row = indexes[place];
-
-		if (merge && place && compare_lines(&ordering, indexes[place - 1], row) == 0) {
-			vector_last(&listing->counts)++;
-			row_release(old.rows.items[row]);
-			continue;
-		}
-		vector_push(&listing->rows, old.rows.items[row]);
-		if (listing->grouped)
-			vector_push(&listing->counts, merge ? 1 : old.counts.items[row]);
-	}
-	vector_free(&old.rows);
-	vector_free(&old.counts);
-	free(indexes);
-	free(ordering.values);
-	arena_free(&ordering.scratch);
-}
 
 static void add_table_order(sort_keys *keys, const struct table *table)
 {
@@ -99,7 +22,7 @@ static void sort_and_group(struct listing *listing, const struct query *query)
 	if (query->counted) {
 		vector_each(field, &query->groups)
 			vector_push(&keys, (struct sort_key){ .field = *field });
-		arrange(listing, &keys, true);
+		listing_arrange(listing, &keys, true);
 		keys.count = 0;
 		/* Counting nothing gives 0, not no answer. */
 		if (!query->groups.count && !listing->rows.count) {
@@ -115,7 +38,7 @@ static void sort_and_group(struct listing *listing, const struct query *query)
 	else
 		add_table_order(&keys, query->table);
 	if (keys.count)
-		arrange(listing, &keys, false);
+		listing_arrange(listing, &keys, false);
 	vector_free(&keys);
 }
 
@@ -190,6 +113,7 @@ void listing_make(struct listing *listing, const struct query *query, enum colum
 	if (!query->columns.count && !query->counted && set != COLUMNS_ALL)
 		drop_empty_rare_columns(listing);
 	vector_each(row, &listing->rows) {
+		row_list_look_ahead(&listing->rows, (size_t)(row - listing->rows.items));
 		if (query_matches(query, *row) &&
 		    (!query->search || shows_text(&listing->columns, *row, query->search)))
 			listing->rows.items[kept++] = *row;

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/sort.h"
 #include "model/history.h"
 #include "model/log_ring.h"
 #include "model/owners.h"
@@ -51,10 +52,21 @@ struct row *scope_row(const struct scope *scope, enum source source, uint64_t ke
 	return map_get(&scope->stores[source].rows, key);
 }
 
+/* By key, which is mostly their order in memory too, and so several times quicker to walk. */
 static void gather_store(const struct store *store, row_list *rows)
 {
+	struct ranked *order = reallocate(NULL, store->rows.count, sizeof(*order));
+	size_t count = 0;
+
 	map_each(slot, &store->rows)
-		vector_push(rows, row_hold(slot->value));
+		order[count++] = (struct ranked){ slot->key, .item = slot->value };
+	sort_by_rank(order, count);
+	for (size_t place = 0; place < count; place++) {
+		if (place + LOOKAHEAD < count)
+			__builtin_prefetch(order[place + LOOKAHEAD].item);
+		vector_push(rows, row_hold(order[place].item));
+	}
+	free(order);
 }
 
 void model_gather(struct model *model, enum source source, row_list *rows)

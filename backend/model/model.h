@@ -163,6 +163,11 @@ struct blob *blob_make(struct bytes bytes);
 struct bytes blob_bytes(const struct blob *blob);
 struct bytes row_attrs(const struct row *row);
 void row_list_sort_by_key(row_list *rows);
+/* A walk over 100,000 rows mostly waits for memory, unless it asks for this many in advance. */
+enum {
+	LOOKAHEAD = 16
+};
+void row_list_look_ahead(const row_list *rows, size_t index);
 /* Whether it is in one of the seven restrack tables. */
 bool row_is_object(const struct row *row);
 bool lives_overlap(const struct row *left, const struct row *right);

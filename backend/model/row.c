@@ -1,3 +1,4 @@
+#include "base/sort.h"
 #include "model/counters.h"
 #include "model/history.h"
 #include "model/owners.h"
@@ -61,23 +62,40 @@ void row_release(struct row *row)
 
 void row_list_free(row_list *rows)
 {
-	vector_each(row, rows)
-		row_release(*row);
+	for (size_t index = 0; index < rows->count; index++) {
+		if (index + LOOKAHEAD < rows->count)
+			__builtin_prefetch(rows->items[index + LOOKAHEAD]);
+		row_release(rows->items[index]);
+	}
 	vector_free(rows);
-}
-
-static int by_key(const void *left, const void *right)
-{
-	const uint64_t left_key = (*(struct row *const *)left)->key;
-	const uint64_t right_key = (*(struct row *const *)right)->key;
-
-	return (left_key > right_key) - (left_key < right_key);
 }
 
 void row_list_sort_by_key(row_list *rows)
 {
-	if (rows->count)
-		qsort(rows->items, rows->count, sizeof(struct row *), by_key);
+	struct ranked *order = reallocate(NULL, rows->count, sizeof(*order));
+
+	for (size_t index = 0; index < rows->count; index++)
+		order[index] =
+			(struct ranked){ rows->items[index]->key, .item = rows->items[index] };
+	sort_by_rank(order, rows->count);
+	for (size_t place = 0; place < rows->count; place++)
+		rows->items[place] = order[place].item;
+	free(order);
+}
+
+void row_list_look_ahead(const row_list *rows, size_t index)
+{
+	enum {
+		CACHE_LINE = 64
+	};
+	const char *attrs;
+
+	if (index + 2 * (size_t)LOOKAHEAD >= rows->count)
+		return;
+	__builtin_prefetch(rows->items[index + 2 * (size_t)LOOKAHEAD]);
+	attrs = (const char *)rows->items[index + LOOKAHEAD]->attrs;
+	__builtin_prefetch(attrs);
+	__builtin_prefetch(attrs + CACHE_LINE);
 }
 
 const struct table *row_table(const struct row *row)

@@ -8,15 +8,23 @@ enum {
 
 bool attr_find(struct bytes attrs, uint16_t type, struct bytes *value)
 {
-	bool found = false;
+	const char *found = NULL;
+	struct nlattr header;
 
-	attr_each(attr, attrs) {
-		if (attr.type == type) {
-			*value = attr.value;
-			found = true;
-		}
+	/* attr_each() without what it keeps for its caller: every field lookup comes here. */
+	for (size_t at = 0; at + sizeof(header) <= attrs.length;
+	     at += NLA_ALIGN((size_t)header.nla_len)) {
+		memcpy(&header, attrs.data + at, sizeof(header));
+		if (header.nla_len < sizeof(header) || header.nla_len > attrs.length - at)
+			break;
+		if ((header.nla_type & NLA_TYPE_MASK) == type)
+			found = attrs.data + at;
 	}
-	return found;
+	if (found) {
+		memcpy(&header, found, sizeof(header));
+		*value = (struct bytes){ found + sizeof(header), header.nla_len - sizeof(header) };
+	}
+	return found != NULL;
 }
 
 bool bytes_as_number(struct bytes value, uint64_t *number)

@@ -19,7 +19,7 @@ char *text_reserve(struct text *text, size_t extra) __attribute__((returns_nonnu
 void text_commit(struct text *text, size_t written);
 void text_add_bytes(struct text *text, const void *bytes, size_t length);
 void text_add(struct text *text, const char *string);
-void text_add_char(struct text *text, char character);
+
 void text_add_spaces(struct text *text, size_t count);
 void text_add_number(struct text *text, uint64_t number);
 void text_printf(struct text *text, const char *format, ...) PRINTF_LIKE(2);
@@ -32,11 +32,19 @@ void text_free(struct text *text);
 /* Frees the text and returns its contents as a string in the arena. */
 char *text_finish(struct text *text, struct arena *arena);
 
+static inline void text_add_char(struct text *text, char character)
+{
+	char *end = text->capacity - text->length > 1 ? text->bytes + text->length :
+							text_reserve(text, 1);
+
+	text->length++;
+	end[0] = character;
+	end[1] = '\0';
+}
+
 /* The length of the valid UTF-8 sequence at `bytes`, or 0 if there is none. */
 size_t utf8_decode(const char *bytes, uint32_t *code_point);
-/* Writes bytes that are not UTF-8 as \xNN. */
-void text_add_valid_utf8(struct text *text, const char *string);
-/* Also writes as \xNN whatever the locale cannot print, control characters above all. */
+/* Writes as \xNN what is not UTF-8 or the locale cannot print, control characters above all. */
 void text_add_printable(struct text *text, const char *string);
 bool string_is_printable(const char *string);
 /* Makes text_add_printable() escape everything outside ASCII. */

@@ -40,16 +40,24 @@ def test_an_address_is_an_event(guest):
             guest.run("ip address del 198.51.100.1/24 dev lab0")
 
 
-def test_devices_ports_and_switches_have_events(guest):
+def test_a_port_that_falls_has_events(guest):
+    # The script's own commands read the port first; a schedule may get to it only after the fall.
+    with spare_device(guest), guest.background(["rdmascope", "-j", "-f", "-"]) as job:
+        job.write("event limit 0\n")
+        job.wait_for("[]")
+        guest.run("ip link set spare carrier off")
+        job.write("wait event kind=counter name=link_downed dev=rxe2 timeout 60\n"
+                  "wait event kind=state table=port timeout 60\nevent kind=state table=port\n")
+        job.close_stdin()
+        [fall] = json.loads(job.wait().stdout.splitlines()[-1])
+    assert (fall["object"], fall["from"], fall["to"]) == ("port rxe2/1", "ACTIVE", "DOWN")
+    assert fall["error"] and fall["after"] < fall["time"]
+
+
+def test_devices_and_switches_have_events(guest):
     with following(guest, "-i", "200ms") as job:
         with spare_device(guest):
             await_event(job, kind="created", table="dev", ifname="rxe2")
-            # Another run takes long enough for this one to have read the new port.
-            program.run(guest, "wait", "counter", "dev=rxe2")
-            guest.run("ip link set spare carrier off")
-            fall = await_event(job, kind="state", object="port rxe2/1", to="DOWN", error=True)
-            assert fall["from"] == "ACTIVE" and fall["after"] < fall["time"]
-            await_event(job, kind="counter", name="link_downed", ifname="rxe2")
         await_event(job, kind="destroyed", table="dev", ifname="rxe2")
         with some_flags_set(guest):
             await_event(job, kind="debug", object="rdma_cm", to="8/8")

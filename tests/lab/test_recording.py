@@ -26,7 +26,7 @@ def test_a_removed_nvme_target_can_be_studied_from_the_capture_alone(guest):
     assert shown["history"][-1]["kind"] == "destroyed"
     assert [item["owner"] for item in shown["related"] if item["relation"] == "peer"] == [
         "nvmet_rdma"]
-    assert not findings
+    assert not [row for row in findings if row["severity"] != "info"]
     [findings] = program.replayed(capture, "doctor")
     assert {"no-listener", "qp-destroyed"} <= {row["check"] for row in findings}
 

@@ -118,7 +118,7 @@ def test_show_gives_the_row_of_the_table(guest, live):
                    for row in [rows[-1], *unusual]]
     details = program.answers(guest, *(f"show {words}" for words, _ in wanted))
     for (words, row), detail in zip(wanted, details, strict=True):
-        assert without_rates(detail).keys() - row.keys() == {"related", "log"}, words
+        assert without_rates(detail).keys() - row.keys() == {"related", "log", "history"}, words
         assert row.items() <= detail.items(), words
 
 

@@ -3,7 +3,9 @@
 #include <time.h>
 
 #include "base/map.h"
+#include "base/sort.h"
 #include "harness.h"
+#include "text/json_writer.h"
 
 Test(text, only_harmless_characters_are_printed)
 {
@@ -29,8 +31,44 @@ Test(text, only_harmless_characters_are_printed)
 	cr_expect_eq(string_fit(cases[0][0], 6), strlen("caf\xc3\xa9 "));
 	text_restrict_to_ascii();
 	text_add_printable(&text, "\xc3\xa9");
-	text_add_valid_utf8(&text, "\xc3\xa9\t\xff");
-	expect_text(&text, "\\xc3\\xa9\xc3\xa9\t\\xff");
+	expect_text(&text, "\\xc3\\xa9");
+}
+
+Test(json, strings_are_valid_and_harmless)
+{
+	static const char *const cases[][2] = {
+		{ "", "\"\"" },
+		{ "a/b caf\xc3\xa9", "\"a/b caf\xc3\xa9\"" },
+		{ "\"\\\b\f\n\r\t", "\"\\\"\\\\\\b\\f\\n\\r\\t\"" },
+		{ "\x01\x1b\x7f\xc2\x9b\xc2\xa0", "\"\\u0001\\u001b\\u007f\\u009b\xc2\xa0\"" },
+		{ "\xff\xed\xa0\x80\xc3", "\"\\\\xff\\\\xed\\\\xa0\\\\x80\\\\xc3\"" },
+	};
+	struct text json = {};
+
+	array_each(each, cases) {
+		json_add_string(&json, NULL, (*each)[0]);
+		expect_text(&json, (*each)[1]);
+	}
+	json_open(&json, NULL, '{');
+	json_add_string(&json, "absent", NULL);
+	json_add_string(&json, "a\"", "[");
+	json_open(&json, "b", '[');
+	json_add_number(&json, NULL, UINT64_MAX);
+	json_add_number(&json, NULL, 0);
+	expect_text(&json, "{\"a\\\"\":\"[\",\"b\":[18446744073709551615,0");
+}
+
+Test(sort, every_bit_counts_and_ties_keep_their_order)
+{
+	struct ranked items[2 * 64];
+
+	for (size_t index = 0; index < ARRAY_SIZE(items); index++)
+		items[index] = (struct ranked){ UINT64_C(1) << index * 5 % 64, .index = index };
+	sort_by_rank(items, ARRAY_SIZE(items));
+	for (size_t bit = 0; bit < 64; bit++) {
+		cr_expect_eq(items[2 * bit].rank, UINT64_C(1) << bit);
+		cr_expect_eq(items[2 * bit].index + 64, items[2 * bit + 1].index);
+	}
 }
 
 Test(units, sizes)

@@ -22,6 +22,10 @@ void text_add_cell(struct text *text, const struct listing *listing, size_t row,
 
 	arena_reset(&scratch);
 	value = listing_value(listing, row, column, &scratch);
+	if (value.kind == VALUE_TEXT && !value.in_kernel && column->type != FIELD_TREND) {
+		text_add_printable(text, value.text);
+		return;
+	}
 	if (value.kind != VALUE_TEXT) {
 		text_add_value(text, column, value, hex_ids);
 		return;
@@ -31,24 +35,29 @@ void text_add_cell(struct text *text, const struct listing *listing, size_t row,
 	text_add_printable(text, text_string(&raw));
 }
 
-/* Each cell is formatted once, into NUL-separated strings, while the widths are found. */
-static void format_cells(const struct listing *listing, struct text *cells, size_t *widths)
+struct cell {
+	uint32_t length;
+	uint32_t width;
+};
+
+/* Each cell is formatted and measured once, while the columns' widths are found. */
+static void format_cells(const struct listing *listing, struct text *bytes, struct cell *cell,
+			 size_t *widths)
 {
 	for (size_t line = 0; line <= listing->rows.count; line++) {
-		for (size_t column = 0; column < listing->columns.count; column++) {
-			const size_t start = cells->length;
-			size_t width;
+		for (size_t column = 0; column < listing->columns.count; column++, cell++) {
+			const size_t start = bytes->length;
 
 			if (line)
-				text_add_cell(cells, listing, line - 1,
+				text_add_cell(bytes, listing, line - 1,
 					      listing->columns.items[column], false);
 			else
-				text_add_heading(cells, listing->columns.items[column]);
-			if (cells->length == start)
-				text_add_char(cells, '-');
-			width = string_width(cells->bytes + start);
-			widths[column] = MAX(widths[column], width);
-			text_add_char(cells, '\0');
+				text_add_heading(bytes, listing->columns.items[column]);
+			if (bytes->length == start)
+				text_add_char(bytes, '-');
+			*cell = (struct cell){ (uint32_t)(bytes->length - start),
+					       (uint32_t)string_width(bytes->bytes + start) };
+			widths[column] = MAX(widths[column], cell->width);
 		}
 	}
 }
@@ -56,27 +65,29 @@ static void format_cells(const struct listing *listing, struct text *cells, size
 void text_add_listing(struct text *text, const struct listing *listing)
 {
 	const size_t count = listing->columns.count;
+	struct cell *cells = reallocate(NULL, (listing->rows.count + 1) * count, sizeof(*cells));
 	size_t *widths = allocate(count * sizeof(*widths));
-	struct text cells = {};
-	const char *cell;
+	const struct cell *cell = cells;
+	struct text bytes = {};
+	const char *next;
 
-	format_cells(listing, &cells, widths);
-	cell = text_string(&cells);
+	format_cells(listing, &bytes, cells, widths);
+	next = text_string(&bytes);
 	for (size_t line = 0; line <= listing->rows.count; line++) {
 		size_t pending = 0;
 
-		for (size_t column = 0; column < count; column++) {
-			const size_t padding = widths[column] - string_width(cell);
+		for (size_t column = 0; column < count; column++, cell++) {
+			const size_t padding = widths[column] - cell->width;
 			const bool to_right = field_is_numeric(listing->columns.items[column]);
-			const size_t length = strlen(cell);
 
 			text_add_spaces(text, pending + (to_right ? padding : 0));
-			text_add_bytes(text, cell, length);
+			text_add_bytes(text, next, cell->length);
 			pending = COLUMN_GAP + (to_right ? 0 : padding);
-			cell += length + 1;
+			next += cell->length;
 		}
 		text_add_char(text, '\n');
 	}
-	text_free(&cells);
+	text_free(&bytes);
+	free(cells);
 	free(widths);
 }

@@ -1,216 +1,218 @@
 #include "text/json.h"
 
-#include <json.h>
+#include <inttypes.h>
 #include <string.h>
+
+#include "text/json_writer.h"
+
+enum {
+	BATCH_SIZE = 64 * 1024
+};
 
 static struct arena scratch;
 static struct text piece;
+static struct text json;
 
-/* Keys are never repeated, and outlive the object. */
-static void put(json_object *object, const char *key, json_object *value)
-{
-	if (value)
-		json_object_object_add_ex(object, key, value,
-					  JSON_C_OBJECT_ADD_KEY_IS_NEW |
-						  JSON_C_OBJECT_KEY_IS_CONSTANT);
-}
-
-static json_object *make_string(const char *string)
-{
-	static struct text valid;
-
-	if (!string)
-		return NULL;
-	text_truncate(&valid, 0);
-	text_add_valid_utf8(&valid, string);
-	return json_object_new_string_len(text_string(&valid), (int)valid.length);
-}
-
-static json_object *make_real(double real, int decimals)
-{
-	text_truncate(&piece, 0);
-	text_printf(&piece, "%.*f", decimals, real);
-	return json_object_new_double_s(real, piece.bytes);
-}
-
-static json_object *make_shown(const struct field *field, struct value value)
+static char *shown(const struct field *field, struct value value)
 {
 	text_truncate(&piece, 0);
 	text_add_value(&piece, field, value, false);
-	return json_object_new_string(text_string(&piece));
+	return piece.bytes;
 }
 
-static json_object *make_flags(const struct field *field, struct value value)
+static void put_flags(const char *key, const struct field *field, struct value value)
 {
-	json_object *flags = json_object_new_array();
-	char *rest;
+	char *rest = value.number ? shown(field, value) : NULL;
 
-	text_truncate(&piece, 0);
-	text_add_value(&piece, field, value, false);
-	rest = value.number ? piece.bytes : NULL;
+	json_open(&json, key, '[');
 	for (const char *name; (name = strsep(&rest, "|"));)
-		json_object_array_add(flags, json_object_new_string(name));
-	return flags;
+		json_add_string(&json, NULL, name);
+	text_add_char(&json, ']');
 }
 
-static json_object *make_number(const struct field *field, struct value value)
+static void put_number(const char *key, const struct field *field, struct value value)
 {
 	switch (field->type) {
 	case FIELD_BOOL:
-		return json_object_new_boolean(value.number != 0);
+		json_start_value(&json, key);
+		text_add(&json, value.number ? "true" : "false");
+		break;
 	case FIELD_FLAGS:
-		return make_flags(field, value);
+		put_flags(key, field, value);
+		break;
 	case FIELD_KEY:
 	case FIELD_ENUM:
 	case FIELD_GUID:
-		return make_shown(field, value);
+		json_add_string(&json, key, shown(field, value));
+		break;
 	default:
-		return json_object_new_uint64(value.number);
+		json_add_number(&json, key, value.number);
 	}
 }
 
-static json_object *make_value(const struct field *field, struct value value)
+static int decimals_of(const struct field *field)
 {
-	json_object *list;
+	return field->type == FIELD_SECONDS ? 6 : field->type == FIELD_RATE ? 1 : 0;
+}
 
+static void put_value(const char *key, const struct field *field, struct value value)
+{
 	switch (value.kind) {
 	case VALUE_NUMBER:
-		return make_number(field, value);
+		put_number(key, field, value);
+		break;
 	case VALUE_REAL:
-		return make_real(value.real, field->type == FIELD_SECONDS ? 6 :
-					     field->type == FIELD_RATE	  ? 1 :
-									    0);
+		json_start_value(&json, key);
+		text_printf(&json, "%.*f", decimals_of(field), value.real);
+		break;
 	case VALUE_TEXT:
-		return make_string(value.text);
+		json_add_string(&json, key, value.text);
+		break;
 	case VALUE_LIST:
-		list = json_object_new_array();
+		json_open(&json, key, '[');
 		for (size_t index = 0; index < value.list->count; index++)
-			json_object_array_add(list,
-					      json_object_new_uint64(value.list->numbers[index]));
-		return list;
+			json_add_number(&json, NULL, value.list->numbers[index]);
+		text_add_char(&json, ']');
+		break;
 	case VALUE_ABSENT:
 		break;
 	}
-	return NULL;
 }
 
-static void put_driver_fields(json_object *object, const struct row *row)
+static void put_driver_fields(const struct row *row)
 {
 	static const struct field any = { .type = FIELD_DRIVER };
 	driver_field_list fields = {};
-	json_object *list;
 
 	row_driver_fields(row, &fields, &scratch);
-	list = fields.count ? json_object_new_array() : NULL;
+	if (!fields.count)
+		return;
+	json_open(&json, "driver", '[');
 	vector_each(field, &fields) {
-		json_object *item = json_object_new_object();
-
-		put(item, "name", make_string(field->name));
-		put(item, "value", make_value(&any, field->value));
-		put(item, "meaning", make_string(field->meaning));
-		json_object_array_add(list, item);
+		json_open(&json, NULL, '{');
+		json_add_string(&json, "name", field->name);
+		put_value("value", &any, field->value);
+		json_add_string(&json, "meaning", field->meaning);
+		text_add_char(&json, '}');
 	}
-	put(object, "driver", list);
+	text_add_char(&json, ']');
 	vector_free(&fields);
 }
 
-static json_object *make_decoded(const struct log_decoded *decoded)
+static void put_decoded(const struct log_decoded *decoded)
 {
-	json_object *item = json_object_new_object();
-
-	put(item, "field", make_string(decoded->field));
-	put(item, "value",
-	    decoded->form == DECIMAL	 ? json_object_new_int64((int64_t)decoded->number) :
-	    decoded->form == HEXADECIMAL ? json_object_new_uint64(decoded->number) :
-					   make_string(decoded->text));
-	put(item, "name", make_string(decoded->name));
-	put(item, "meaning", make_string(decoded->meaning));
-	return item;
+	json_open(&json, NULL, '{');
+	json_add_string(&json, "field", decoded->field);
+	if (decoded->form == DECIMAL) {
+		json_start_value(&json, "value");
+		text_printf(&json, "%" PRId64, (int64_t)decoded->number);
+	} else if (decoded->form == HEXADECIMAL) {
+		json_add_number(&json, "value", decoded->number);
+	} else {
+		json_add_string(&json, "value", decoded->text);
+	}
+	json_add_string(&json, "name", decoded->name);
+	json_add_string(&json, "meaning", decoded->meaning);
+	text_add_char(&json, '}');
 }
 
-static void put_message(json_object *object, const struct log_message *message)
+static void put_message(const struct log_message *message)
 {
-	json_object *list = message->decoded_count ? json_object_new_array() : NULL;
-
-	for (size_t index = 0; index < message->decoded_count; index++)
-		json_object_array_add(list, make_decoded(&message->decoded[index]));
-	put(object, "decoded", list);
-	put(object, "table", make_string(message->table));
-	put(object, "lost", message->lost ? json_object_new_uint64(message->lost) : NULL);
+	if (message->decoded_count) {
+		json_open(&json, "decoded", '[');
+		for (size_t index = 0; index < message->decoded_count; index++)
+			put_decoded(&message->decoded[index]);
+		text_add_char(&json, ']');
+	}
+	json_add_string(&json, "table", message->table);
+	if (message->lost)
+		json_add_number(&json, "lost", message->lost);
 }
 
-static void put_extras(json_object *object, const struct row *row)
+/* The object is left open for more keys. */
+static void open_row(const struct row *row)
 {
-	if (row_message(row))
-		put_message(object, row_message(row));
-	else
-		put_driver_fields(object, row);
-}
-
-static json_object *make_row(const struct row *row)
-{
-	json_object *object = json_object_new_object();
-
 	arena_reset(&scratch);
+	json_open(&json, NULL, '{');
 	table_each_field(field, row_table(row)) {
 		if (!field->text_only)
-			put(object, field->name,
-			    make_value(field, field_value(field, row, &scratch)));
+			put_value(field->name, field, field_value(field, row, &scratch));
 	}
-	put_extras(object, row);
-	return object;
+	if (row_message(row))
+		put_message(row_message(row));
+	else
+		put_driver_fields(row);
 }
 
-/* json-c lets DEL and the C1 controls through, and some terminals obey those. */
-static void print_and_free(FILE *stream, json_object *object)
+static void put_rows(const char *key, const row_list *rows)
 {
-	size_t length;
-	const char *json = json_object_to_json_string_length(
-		object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE, &length);
-
-	for (const char *end = json + length; json < end;) {
-		const size_t plain = strcspn(json, "\x7f\xc2");
-		uint32_t code_point;
-
-		fwrite(json, 1, plain, stream);
-		json += plain;
-		if (json < end) {
-			json += utf8_decode(json, &code_point) ?: 1;
-			fprintf(stream, "\\u%04x", code_point);
-		}
+	json_open(&json, key, '[');
+	vector_each(row, rows) {
+		open_row(*row);
+		text_add_char(&json, '}');
 	}
-	json_object_put(object);
+	text_add_char(&json, ']');
 }
 
-static json_object *make_chosen_fields(const struct listing *listing, size_t row)
+static void finish(FILE *stream, char bracket)
+{
+	text_add_char(&json, bracket);
+	text_add_char(&json, '\n');
+	fwrite(json.bytes, 1, json.length, stream);
+	text_truncate(&json, 0);
+}
+
+static void add_once(field_list *fields, const struct field *field)
+{
+	vector_each(other, fields) {
+		if (strcmp((*other)->name, field->name) == 0)
+			return;
+	}
+	vector_push(fields, field);
+}
+
+static field_list chosen_fields(const struct listing *listing)
 {
 	const struct field *host = listing->grouped ? NULL : table_field(listing->table, "host");
-	json_object *object = json_object_new_object();
+	field_list fields = {};
 
-	arena_reset(&scratch);
 	if (host)
-		put(object, host->name,
-		    make_value(host, listing_value(listing, row, host, &scratch)));
-	vector_each(column, &listing->columns) {
-		if (!json_object_object_get_ex(object, (*column)->name, NULL))
-			put(object, (*column)->name,
-			    make_value(*column, listing_value(listing, row, *column, &scratch)));
-	}
-	return object;
+		add_once(&fields, host);
+	vector_each(column, &listing->columns)
+		add_once(&fields, *column);
+	return fields;
+}
+
+static void open_part_of_row(const struct listing *listing, size_t row, const field_list *fields)
+{
+	arena_reset(&scratch);
+	json_open(&json, NULL, '{');
+	vector_each(field, fields)
+		put_value((*field)->name, *field, listing_value(listing, row, *field, &scratch));
 }
 
 void json_print_listing(FILE *stream, const struct listing *listing)
 {
-	fputc('[', stream);
-	for (size_t row = 0; row < listing->rows.count && !ferror(stream); row++) {
-		fputs(row ? "," : "", stream);
-		print_and_free(stream, listing->whole_rows ? make_row(listing->rows.items[row]) :
-							     make_chosen_fields(listing, row));
+	field_list fields = chosen_fields(listing);
+
+	json_open(&json, NULL, '[');
+	for (size_t row = 0; row < listing->rows.count; row++) {
+		if (listing->whole_rows)
+			open_row(listing->rows.items[row]);
+		else
+			open_part_of_row(listing, row, &fields);
+		if (json.length >= BATCH_SIZE) {
+			if (fwrite(json.bytes, 1, json.length, stream) < json.length)
+				break;
+			text_truncate(&json, 0);
+		}
+		text_add_char(&json, '}');
 	}
-	fputs("]\n", stream);
+	finish(stream, ']');
+	vector_free(&fields);
 }
 
-static json_object *make_raw_context(const struct row *row)
+static void put_raw_context(const struct row *row)
 {
 	size_t length;
 	const uint8_t *raw = row_raw_context(row, &length);
@@ -218,48 +220,38 @@ static json_object *make_raw_context(const struct row *row)
 	text_truncate(&piece, 0);
 	for (size_t offset = 0; offset < length; offset++)
 		text_printf(&piece, "%02x", raw[offset]);
-	return length ? json_object_new_string(piece.bytes) : NULL;
+	json_add_string(&json, "raw", length ? piece.bytes : NULL);
 }
 
 void json_print_detail(FILE *stream, const struct detail *detail)
 {
-	json_object *object = make_row(detail->row);
-	json_object *related = json_object_new_array();
-	json_object *history = json_object_new_array();
-	json_object *log = detail->has_log ? json_object_new_array() : NULL;
-
+	open_row(detail->row);
+	put_rows("history", &detail->history);
+	put_raw_context(detail->row);
+	json_open(&json, "related", '[');
 	vector_each(relation, &detail->related) {
 		vector_each(row, &relation->rows) {
-			json_object *item = make_row(*row);
-
-			put(item, "table", make_string(relation->table->name));
-			put(item, "relation", make_string(relation->name));
-			json_object_array_add(related, item);
+			open_row(*row);
+			json_add_string(&json, "table", relation->table->name);
+			json_add_string(&json, "relation", relation->name);
+			text_add_char(&json, '}');
 		}
 	}
-	vector_each(line, &detail->log)
-		json_object_array_add(log, make_row(*line));
-	vector_each(event, &detail->history)
-		json_object_array_add(history, make_row(*event));
-	put(object, "history", history);
-	put(object, "raw", make_raw_context(detail->row));
-	put(object, "related", related);
-	put(object, "log", log);
-	print_and_free(stream, object);
-	fputc('\n', stream);
+	text_add_char(&json, ']');
+	if (detail->has_log)
+		put_rows("log", &detail->log);
+	finish(stream, '}');
 }
 
 void json_print_log_line(FILE *stream, const struct row *line)
 {
-	print_and_free(stream, make_row(line));
-	fputc('\n', stream);
+	open_row(line);
+	finish(stream, '}');
 }
 
 void json_print_message(FILE *stream, const char *text)
 {
-	json_object *object = json_object_new_object();
-
-	put(object, "message", make_string(text));
-	print_and_free(stream, object);
-	fputc('\n', stream);
+	json_open(&json, NULL, '{');
+	json_add_string(&json, "message", text);
+	finish(stream, '}');
 }

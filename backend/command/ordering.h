@@ -1,0 +1,9 @@
+/* Puts a listing's rows in order. */
+#pragma once
+
+#include <rdmascope/query.h>
+
+typedef VECTOR(struct sort_key) sort_keys;
+
+/* With `merge`, rows with equal keys become one, with their number in `counts`. */
+void listing_arrange(struct listing *listing, const sort_keys *keys, bool merge);

@@ -1,0 +1,82 @@
+#include "text/json_writer.h"
+
+#include <string.h>
+
+enum {
+	/* Some terminals obey DEL and the C1 controls, which lie below this. */
+	FIRST_AFTER_CONTROLS = 0xa0
+};
+
+static const bool stands_for_itself[UINT8_MAX + 1] = {
+	[' ' ... '"' - 1] = true,
+	['"' + 1 ... '\\' - 1] = true,
+	['\\' + 1 ... '~'] = true,
+};
+
+/* Returns how many bytes it has used. */
+static size_t add_unusual(struct text *json, const char *string)
+{
+	static const char meant[] = "\"\\\b\f\n\r\t";
+	static const char written[] = "\"\\bfnrt";
+	const char *special = strchr(meant, *string);
+	uint32_t code_point;
+	const size_t length = utf8_decode(string, &code_point);
+
+	if (special)
+		text_printf(json, "\\%c", written[special - meant]);
+	else if (!length)
+		text_printf(json, "\\\\x%02x", (uint8_t)*string);
+	else if (code_point < FIRST_AFTER_CONTROLS)
+		text_printf(json, "\\u%04x", code_point);
+	else
+		text_add_bytes(json, string, length);
+	return length ?: 1;
+}
+
+static void add_quoted(struct text *json, const char *string)
+{
+	text_add_char(json, '"');
+	while (*string) {
+		size_t plain = 0;
+
+		while (stands_for_itself[(uint8_t)string[plain]])
+			plain++;
+		text_add_bytes(json, string, plain);
+		string += plain;
+		if (*string)
+			string += add_unusual(json, string);
+	}
+	text_add_char(json, '"');
+}
+
+void json_start_value(struct text *json, const char *key)
+{
+	const char *last = json->length ? &json->bytes[json->length - 1] : "[";
+
+	if (*last != '[' && *last != '{')
+		text_add_char(json, ',');
+	if (key) {
+		add_quoted(json, key);
+		text_add_char(json, ':');
+	}
+}
+
+void json_open(struct text *json, const char *key, char bracket)
+{
+	json_start_value(json, key);
+	text_add_char(json, bracket);
+}
+
+void json_add_string(struct text *json, const char *key, const char *string)
+{
+	if (!string)
+		return;
+	json_start_value(json, key);
+	add_quoted(json, string);
+}
+
+void json_add_number(struct text *json, const char *key, uint64_t number)
+{
+	json_start_value(json, key);
+	text_add_number(json, number);
+}
