@@ -2,7 +2,10 @@
 
 MAKEFLAGS += --no-builtin-rules
 
-CFLAGS ?= -O2 -g
+COMPILER := $(shell $(CC) --version 2>/dev/null)
+
+# A listing is many small calls across files. Only gcc can always link with LTO.
+CFLAGS ?= -O2 -g -fno-plt $(if $(findstring Free Software,$(COMPILER)),-flto=auto)
 PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 # V=1 shows each command in full.
