@@ -3,7 +3,7 @@
 
 #include "model/counters.h"
 #include "model/events.h"
-#include "model/log_ring.h"
+#include "model/host_log.h"
 #include "model/owners.h"
 #include "model/store.h"
 

@@ -3,12 +3,8 @@
 
 #include "model/model.h"
 
-void host_log_start(struct host *host);
-void host_log_record(struct host *host, const struct frame *frame);
-/* The frames' time at which the log's own clock read zero, until lines show it better. */
-void host_log_set_origin(struct host *host, nanoseconds origin);
-void host_log_stop(struct host *host);
-
+/* Copies the message. The oldest lines make room for it. */
+void model_log_add(struct host *host, const struct log_message *message);
 /* NULL for a number that is not in the ring. */
 struct row *model_log_row(const struct model *model, uint64_t number);
 void model_log_gather(struct model *model, const struct query *query, row_list *rows);

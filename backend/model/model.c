@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "model/history.h"
+#include "model/host_log.h"
 #include "model/log_ring.h"
 #include "model/owners.h"
 #include "model/peers.h"

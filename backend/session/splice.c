@@ -5,9 +5,7 @@
 #include "session/session.h"
 
 enum {
-	/* NTP slews a clock by at most one part in this many. */
-	SLOWEST_SLEW = 2000,
-	KEYS_PER_FRAME = 4096,
+	KEYS_PER_FRAME = 4096
 };
 
 static const nanoseconds latest_time = INT64_MAX / 8;
@@ -47,7 +45,7 @@ static nanoseconds translate_time(struct splice *splice, nanoseconds theirs)
 {
 	const nanoseconds now = clock_monotonic();
 	const nanoseconds time = MAX(0, MIN(theirs, latest_time));
-	const nanoseconds drift = (now - splice->offset_checked) / SLOWEST_SLEW;
+	const nanoseconds drift = (now - splice->offset_checked) / CLOCK_SLEW_DIVISOR;
 
 	splice->offset = splice->began ? MIN(now - time, splice->offset + drift) : now - time;
 	splice->offset_checked = now;

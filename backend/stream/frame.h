@@ -83,6 +83,9 @@ enum sweep_phase {
 	PHASE_STALLED, /* its reader is stuck in one system call */
 };
 
+/* Two clocks part by at most one part in this many, which is as fast as NTP slews one. */
+#define CLOCK_SLEW_DIVISOR 2000
+
 struct frame_header {
 	uint32_t length; /* of the payload */
 	uint16_t type;
