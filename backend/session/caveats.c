@@ -151,8 +151,7 @@ static void check_hosts_named(const struct model *model, const struct query *que
 			return;
 	}
 	if (model->hosts.count > 1)
-		add(caveats, CAVEAT_INCOMPLETE,
-		    "no host has that name; 'dev fields host' lists them");
+		add(caveats, CAVEAT_INCOMPLETE, NO_SUCH_HOST);
 }
 
 void session_caveats(const struct session *session, uint32_t needs, const struct query *query,

@@ -2,8 +2,6 @@
 #include <sys/param.h>
 
 #include "log/decoder.h"
-#include "model/relations.h"
-#include "model/tables.h"
 #include "session/session.h"
 
 static const nanoseconds recheck_period = 250 * MILLISECOND;
@@ -38,8 +36,8 @@ enum status session_sleep(struct session *session, nanoseconds duration, struct 
 	return status;
 }
 
-static void send_and_expect(struct feed *feed, const struct scope *scope, enum reader reader,
-			    struct frame_header header, struct bytes payload)
+void session_send_request(struct feed *feed, const struct scope *scope, enum reader reader,
+			  struct frame_header header, struct bytes payload)
 {
 	struct session *session = feed->session;
 
@@ -130,8 +128,8 @@ static void request_sweep(struct feed *feed, const struct scope *scope, enum rea
 	if (!(needs & sources_read_by(reader)) || !query_wants_host(query, feed->host))
 		return;
 	attr_put_number(&attrs, ATTR_SOURCES, needs & sources_read_by(reader));
-	send_and_expect(feed, scope, reader, (struct frame_header){ .type = REQUEST_SWEEP },
-			bytes_of(&attrs));
+	session_send_request(feed, scope, reader, (struct frame_header){ .type = REQUEST_SWEEP },
+			     bytes_of(&attrs));
 	text_free(&attrs);
 }
 
@@ -155,9 +153,9 @@ enum status session_refresh(struct session *session, source_set needs, const str
 		}
 		request_sweep(*feed, &host->own, READER_FILES, needs, query);
 		if (needs & SOURCE_BIT(SOURCE_LOG) && query_wants_host(query, (*feed)->host))
-			send_and_expect(*feed, &host->own, READER_LOG,
-					(struct frame_header){ .type = REQUEST_LOG },
-					(struct bytes){});
+			session_send_request(*feed, &host->own, READER_LOG,
+					     (struct frame_header){ .type = REQUEST_LOG },
+					     (struct bytes){});
 	}
 	status = status ?: wait_for_pending(session, error);
 	/* Last, since it is the objects that name the processes. */
@@ -170,119 +168,6 @@ enum status session_refresh(struct session *session, source_set needs, const str
 			decoder_flush((*feed)->host->decoder);
 	}
 	return status;
-}
-
-static void send_fetch(struct session *session, struct scope *device, enum source source,
-		       struct bytes keys, bool awaited)
-{
-	const struct frame_header header = { .type = REQUEST_FETCH,
-					     .source = (uint16_t)source,
-					     .device = device->device };
-	struct feed *feed = session_feed_of(session, device->host);
-
-	if (!feed || !keys.length)
-		return;
-	keys.length = MIN(keys.length, LARGEST_FRAME);
-	if (awaited)
-		send_and_expect(feed, device, READER_DEVICE, header, keys);
-	else if (feed_takes_requests(feed))
-		link_send(&feed->link, header, keys);
-}
-
-void session_fetch(struct session *session, struct scope *device, enum source source,
-		   struct bytes keys)
-{
-	send_fetch(session, device, source, keys, true);
-}
-
-static void collect_key(void *context, const struct field *field, enum source source, uint64_t key)
-{
-	struct text *keys = context;
-
-	if (source < SOURCE_COUNT && sources[source].id_attr)
-		text_add_bytes(&keys[source], &key, sizeof(key));
-}
-
-/* The other end may be on any device of any host. */
-static void fetch_far_end(struct session *session, const struct row *qp, struct text *own_keys,
-			  const struct query *awaited)
-{
-	const uint64_t rqpn = attr_number_or(row_attrs(qp), RDMA_NLDEV_ATTR_RES_RQPN, 0);
-	const struct bytes key = { (const char *)&rqpn, rqpn ? sizeof(rqpn) : 0 };
-
-	text_add_bytes(&own_keys[SOURCE_QP], key.data, key.length);
-	vector_each(feed, &session->feeds) {
-		const bool is_elsewhere = (*feed)->host != qp->scope->host;
-
-		vector_each(device, &(*feed)->host->devices) {
-			if (*device != qp->scope &&
-			    (!awaited || is_elsewhere || query_wants_device(awaited, *device)))
-				send_fetch(session, *device, SOURCE_QP, key,
-					   awaited && !is_elsewhere);
-		}
-	}
-}
-
-/* With a query, someone is waiting for the answers. */
-static void fetch_around(struct session *session, struct row *row, const struct query *awaited)
-{
-	struct text keys[SOURCE_COUNT] = {};
-
-	if (!row->scope || !row->scope->row || row->gone)
-		return;
-	if (!awaited)
-		collect_key(keys, NULL, table_source(row->table), row->key);
-	if (table_source(row->table) < SOURCE_COUNT &&
-	    sources[table_source(row->table)].raw_command)
-		text_add_bytes(&keys[SOURCE_RAW],
-			       &(uint64_t){ raw_key(table_source(row->table), row->key) },
-			       sizeof(uint64_t));
-	if (row->table == &qp_table)
-		fetch_far_end(session, row, keys, awaited);
-	row_visit_links(row, collect_key, keys);
-	source_each(source, ALL_SOURCES) {
-		send_fetch(session, row->scope, source, bytes_of(&keys[source]), awaited);
-		text_free(&keys[source]);
-	}
-}
-
-void session_fetch_links(struct session *session, struct row *row, const struct query *query)
-{
-	fetch_around(session, row, query);
-}
-
-void session_refresh_object(struct session *session, struct row *row)
-{
-	fetch_around(session, row, NULL);
-}
-
-static bool is_swept_slowly(const struct session *session, const struct store *store)
-{
-	return store->running || store->period > session->options->interval;
-}
-
-void session_refresh_rows(struct session *session, struct row *const *rows, size_t count)
-{
-	const enum source source = count ? table_source(rows[0]->table) : SOURCE_COUNT;
-	struct text keys = {};
-
-	if (source == SOURCE_COUNT || !sources[source].id_attr)
-		return;
-	vector_each(feed, &session->feeds) {
-		vector_each(device, &(*feed)->host->devices) {
-			const struct store *store = &(*device)->stores[source];
-
-			if (!is_swept_slowly(session, store) || store->result == PHASE_FAILED)
-				continue;
-			text_truncate(&keys, 0);
-			for (size_t index = 0; index < count; index++) {
-				if (rows[index]->scope == *device && !rows[index]->gone)
-					text_add_bytes(&keys, &rows[index]->key, sizeof(uint64_t));
-			}
-			send_fetch(session, *device, source, bytes_of(&keys), false);
-		}
-	}
-	text_free(&keys);
 }
 
 static enum status outcome_of(const struct pending *pending, struct error *words)
@@ -322,12 +207,11 @@ enum status session_ask(struct session *session, const struct query *hosts, enum
 		if (status || !query_wants_host(hosts, (*feed)->host))
 			continue;
 		(*feed)->changed_switches |= feed_takes_requests(*feed);
-		send_and_expect(*feed, &(*feed)->host->own, READER_LOG,
-				(struct frame_header){ .type = (uint16_t)type }, attrs);
+		session_send_request(*feed, &(*feed)->host->own, READER_LOG,
+				     (struct frame_header){ .type = (uint16_t)type }, attrs);
 	}
 	if (!status && !session->pending.count)
-		status = fail(answer, STATUS_USAGE,
-			      "no host has that name; 'dev fields host' lists them");
+		status = fail(answer, STATUS_USAGE, NO_SUCH_HOST);
 	status = status ?: wait_for_pending(session, answer);
 	if (!status) {
 		vector_each(pending, &session->pending) {

@@ -7,6 +7,10 @@
 #include "session/feed.h"
 #include "session/recordings.h"
 #include "session/replay.h"
+
+#define NO_SUCH_HOST "no host has that name; 'dev fields host' lists them"
+
+/* A request that is being waited for. */
 struct pending {
 	uint32_t request;
 	struct feed *feed;
@@ -77,6 +81,9 @@ void session_fetch(struct session *session, struct scope *device, enum source so
 		   struct bytes keys);
 /* Likewise for the objects that a row points to, on the devices that the query allows. */
 void session_fetch_links(struct session *session, struct row *row, const struct query *query);
+/* Numbers the request and adds it to those that session_await() waits for. */
+void session_send_request(struct feed *feed, const struct scope *scope, enum reader reader,
+			  struct frame_header header, struct bytes payload);
 /* Fails with the first request that was refused, or that a stuck device never answered. */
 enum status session_await(struct session *session, struct error *error);
 /* Sends a request to the hosts that a query wants, and gathers their words, one line each. */
