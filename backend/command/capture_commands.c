@@ -46,7 +46,7 @@ static enum status parse_trigger(const struct call *call, struct words words, st
 		return call_usage_error(call);
 	status = parse_table_name(words.items[0], &table, call->error);
 	status = status ?: query_parse(trigger, table, words_after(words, 1), call->error);
-	if (!status && (query_has_clauses(trigger) || trigger->limit != SIZE_MAX))
+	if (!status && query_has_clauses(trigger))
 		return fail(call->error, STATUS_USAGE,
 			    "'when' takes only filters; drop sort, fields, limit and count");
 	if (!status && query_needs(trigger, COLUMNS_TEXT) & ~CAPTURED_SOURCES)

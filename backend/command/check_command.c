@@ -286,7 +286,7 @@ static enum status parse(struct check *check)
 	words = words_after(words, 1);
 	status = status ?: parse_timeout(check, &words);
 	status = status ?: query_parse(&check->query, check->query.table, words, call->error);
-	if (!status && (query_has_clauses(&check->query) || check->query.limit != SIZE_MAX))
+	if (!status && query_has_clauses(&check->query))
 		return fail(call->error, STATUS_USAGE,
 			    "'%s' takes only filters; drop sort, fields, limit and count",
 			    call->command->name);

@@ -51,7 +51,7 @@ enum status run_event(const struct call *call)
 	if (!follows || call->frontend->open_table)
 		return call_list_table(call, &event_table, words);
 	status = query_parse(&query, &event_table, words, call->error);
-	if (!status && (query_has_clauses(&query) || query.limit != SIZE_MAX))
+	if (!status && query_has_clauses(&query))
 		status = fail(
 			call->error, STATUS_USAGE,
 			"'follow' never ends, so it cannot go with sort, fields, limit or count");

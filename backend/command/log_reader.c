@@ -12,8 +12,8 @@ enum status log_reader_start(struct log_reader *reader, const struct call *call,
 
 	*reader = (struct log_reader){ .call = call };
 	status = query_parse(&reader->query, &log_table, words, call->error);
-	reader->tabulates = query_has_clauses(&reader->query);
-	reader->holds = reader->tabulates || reader->query.limit != SIZE_MAX;
+	reader->tabulates = query_tabulates(&reader->query);
+	reader->holds = query_has_clauses(&reader->query);
 	return status;
 }
 

@@ -89,9 +89,14 @@ bool query_needs_rates(const struct query *query)
 	return needed;
 }
 
-bool query_has_clauses(const struct query *query)
+bool query_tabulates(const struct query *query)
 {
 	return query->sort.count || query->columns.count || query->counted;
+}
+
+bool query_has_clauses(const struct query *query)
+{
+	return query_tabulates(query) || query->limit != SIZE_MAX;
 }
 
 bool query_matches(const struct query *query, const struct row *row)

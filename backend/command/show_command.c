@@ -230,7 +230,7 @@ enum status run_show(const struct call *call)
 	status =
 		query_extend(&query, (struct words){ (const char *const[]){ table->other_id && !parse_number(id, &number) ? table->other_id : table->id, "=", id }, 3 }, call->error) ?:
 			query_extend(&query, words_after(call->arguments, 2), call->error);
-	if (!status && (query_has_clauses(&query) || query.limit != SIZE_MAX))
+	if (!status && query_has_clauses(&query))
 		status = call_usage_error(call);
 	status = status ?: find_and_show(call, &query, by_id, number);
 	query_free(&query);

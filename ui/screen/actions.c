@@ -49,8 +49,7 @@ static enum status open_table(void *context, const struct table *table, struct w
 	enum status status = query_parse(&query, table, words, error);
 	struct view *view;
 
-	if (!status && is_log &&
-	    (query.sort.count || query.columns.count || query.counted || query.limit != SIZE_MAX))
+	if (!status && is_log && query_has_clauses(&query))
 		status = fail(
 			error, STATUS_USAGE,
 			"the log pane takes only filters; use the clauses outside the full screen");
