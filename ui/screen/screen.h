@@ -86,8 +86,12 @@ const char *screen_key_for(const struct screen *screen, const char *command);
 const struct table *binding_tab(const struct binding *binding);
 void screen_describe_keys(const struct screen *screen, struct document *document);
 
-/* actions.c */
+/* frontend.c */
 struct frontend screen_frontend(struct screen *screen);
+
+/* actions.c */
+/* The context is the screen. */
+enum status screen_act(void *context, enum action action, struct words words, struct error *error);
 enum status screen_open_prompt(struct screen *screen, enum prompt_kind kind,
 			       const struct table *table, const char *text, struct error *error);
 

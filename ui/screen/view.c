@@ -36,6 +36,19 @@ enum status view_set_filter(struct view *view, const char *filter, bool all, str
 	return status;
 }
 
+enum status view_set_filter_words(struct view *view, struct words words, bool all,
+				  struct error *error)
+{
+	struct text filter = {};
+	enum status status;
+
+	for (size_t index = 0; index < words.count; index++)
+		text_add_word(&filter, words.items[index]);
+	status = view_set_filter(view, text_string(&filter), all, error);
+	text_free(&filter);
+	return status;
+}
+
 const struct caveats *view_caveats(struct view *view)
 {
 	if (!view->paused || !view->caveats.all.count) {

@@ -103,6 +103,8 @@ void log_view_set_focus(struct view *view, bool focused);
 
 /* Changes nothing if the filter is wrong. */
 enum status view_set_filter(struct view *view, const char *filter, bool all, struct error *error);
+enum status view_set_filter_words(struct view *view, struct words words, bool all,
+				  struct error *error);
 /* What is wrong with its data. While it is paused, what was wrong then still is. */
 const struct caveats *view_caveats(struct view *view);
 bool view_is(const struct view *view, const char *kind);

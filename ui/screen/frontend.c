@@ -1,0 +1,84 @@
+/* The screen as a frontend: it shows what commands return. */
+#include "screen/screen.h"
+#include "text/columns.h"
+#include "text/log_text.h"
+
+static enum status open_table(void *context, const struct table *table, struct words words,
+			      struct error *error)
+{
+	struct screen *screen = context;
+	const bool all = table->usual_filter && words.count && name_equals(words.items[0], "all");
+	const bool is_log = table == screen->log->table;
+	struct query query;
+	enum status status = query_parse(&query, table, words, error);
+	struct view *view;
+
+	if (!status && is_log && query_has_clauses(&query))
+		status = fail(
+			error, STATUS_USAGE,
+			"the log pane takes only filters; use the clauses outside the full screen");
+	query_free(&query);
+	if (status)
+		return status;
+	view = is_log ? screen->log : screen_show_tab(screen, table);
+	screen_focus_log(screen, is_log);
+	return view_set_filter_words(view, (struct words){ words.items + all, words.count - all },
+				     all, error);
+}
+
+static void show_listing(void *context, const struct listing *listing)
+{
+	struct screen *screen = context;
+	struct text text = {};
+	size_t heading;
+
+	/* What the command has said so far introduces the listing. */
+	if (screen->notice_style == STYLE_PLAIN)
+		document_add_text(&screen->output, STYLE_STRONG, 0, text_string(&screen->notice));
+	text_truncate(&screen->notice, 0);
+	heading = screen->output.lines.count;
+	text_add_listing(&text, listing);
+	document_add_text(&screen->output, STYLE_PLAIN, 0, text_string(&text));
+	screen->output.lines.items[heading].spans[1].style = STYLE_BAR;
+	text_free(&text);
+}
+
+static void show_detail(void *context, const struct detail *detail)
+{
+	struct screen *screen = context;
+
+	screen_push(screen, detail_view_create(&screen->context, detail->row));
+}
+
+static void show_log_line(void *context, const struct row *line)
+{
+	struct screen *screen = context;
+
+	document_add_log_message(&screen->output, row_message(line),
+				 (struct log_layout){ .with_host = true });
+}
+
+static void show_message(void *context, const char *text)
+{
+	screen_notify(context, STYLE_PLAIN, text);
+}
+
+static void show_warning(void *context, const char *text)
+{
+	screen_notify(context, STYLE_WARNING, text);
+}
+
+struct frontend screen_frontend(struct screen *screen)
+{
+	return (struct frontend){
+		.context = screen,
+		.columns = COLUMNS_SCREEN,
+		.listing = show_listing,
+		.detail = show_detail,
+		.log_line = show_log_line,
+		.message = show_message,
+		.warning = show_warning,
+		.open_table = open_table,
+		.act = screen_act,
+	};
+}
