@@ -1,36 +1,26 @@
-/* Any table, live. Only the rows in sight are ever formatted. */
+/* Any table, live: its selection, its order and its columns. */
 #include <string.h>
 #include <sys/param.h>
 
 #include <rdmascope/detail.h>
 
-#include "screen/cells.h"
+#include "screen/grid.h"
 #include "screen/group.h"
 #include "screen/live_listing.h"
 #include "screen/view.h"
-#include "text/columns.h"
 #include "text/json.h"
-
-enum {
-	WIDEST_COLUMN = 48,
-	SIDEWAYS_STEP = 16,
-	MARKS_WIDTH = 2,
-};
 
 struct table_view {
 	struct view view;
 	struct live_listing live;
 	struct cells cells;
+	struct grid grid;
 	struct group *group; /* that it is confined to, or NULL */
 	char *columns; /* chosen by key: names parted by commas */
 	char *sort; /* chosen by key: a field's name, after '-' if descending */
 	struct row *selected;
 	struct row *chosen; /* last moved to; selected again whenever a filter lets it back */
 	size_t index;
-	size_t top;
-	size_t height;
-	size_t sideways;
-	VECTOR(size_t) widths; /* they only grow, so that columns stay put */
 };
 
 static struct table_view *table_view_of(struct view *view)
@@ -117,124 +107,12 @@ static void update(struct table_view *table)
 		cells_hold(&table->cells);
 }
 
-static size_t visible_end(const struct table_view *table)
-{
-	return MIN(table->top + table->height, table->live.listing.rows.count);
-}
-
-static void add_heading(const struct table_view *table, const struct field *column,
-			struct text *cell)
-{
-	const struct query *query = &table->live.query;
-
-	text_add_heading(cell, column);
-	if (query->sort.count && strcmp(query->sort.items[0].field->name, column->name) == 0)
-		text_add(cell, glyph(query->sort.items[0].descending ? GLYPH_DESCENDING :
-								       GLYPH_ASCENDING));
-}
-
-/* With SIZE_MAX for a row, the heading. */
-static void format_cell(const struct table_view *table, size_t row, size_t column,
-			struct text *cell)
-{
-	const struct listing *listing = &table->live.listing;
-
-	text_truncate(cell, 0);
-	if (row == SIZE_MAX)
-		add_heading(table, listing->columns.items[column], cell);
-	else
-		cells_add(&table->cells, row, column, cell);
-	if (column + 1 < listing->columns.count &&
-	    string_width(text_string(cell)) > WIDEST_COLUMN) {
-		text_truncate(cell, string_fit(cell->bytes, WIDEST_COLUMN - 1));
-		text_add(cell, glyph(GLYPH_MORE));
-	}
-}
-
-static void widen_for(struct table_view *table, size_t row, struct text *cell)
-{
-	for (size_t column = 0; column < table->live.listing.columns.count; column++) {
-		if (column == table->widths.count)
-			vector_push(&table->widths, 0);
-		format_cell(table, row, column, cell);
-		table->widths.items[column] =
-			MAX(table->widths.items[column], string_width(text_string(cell)));
-	}
-}
-
-static void draw_cells(const struct table_view *table, size_t row, struct pen *pen,
-		       enum style style, struct text *cell)
-{
-	const field_list *columns = &table->live.listing.columns;
-
-	pen->skip = table->sideways;
-	for (size_t column = 0; column < columns->count; column++) {
-		const bool to_right = field_is_numeric(columns->items[column]);
-		size_t padding;
-
-		format_cell(table, row, column, cell);
-		padding = table->widths.items[column] - string_width(text_string(cell));
-		pen_pad(pen, style, to_right ? padding : 0);
-		pen_write(pen, style, text_string(cell));
-		pen_pad(pen, style, (to_right ? 0 : padding) + COLUMN_GAP);
-	}
-	pen_fill(pen, style, " ");
-}
-
-/* A mark as well as a colour, so that nothing depends on colour. */
-static enum style style_of(char mark)
-{
-	switch (mark) {
-	case '-':
-		return STYLE_DIM;
-	case '!':
-		return STYLE_ERROR;
-	case '+':
-		return STYLE_GOOD;
-	case '*':
-		return STYLE_STRONG;
-	default:
-		return STYLE_PLAIN;
-	}
-}
-
 static void draw(struct view *view, struct area area, bool focused)
 {
 	struct table_view *table = table_view_of(view);
-	const struct listing *listing = &table->live.listing;
-	struct pen pen = { .y = area.top };
-	size_t total_width = MARKS_WIDTH;
-	struct text cell = {};
 
 	update(table);
-	table->height = area.height - 1;
-	table->top = scroll_to(table->top, table->index, listing->rows.count, table->height);
-	widen_for(table, SIZE_MAX, &cell);
-	for (size_t row = table->top; row < visible_end(table); row++)
-		widen_for(table, row, &cell);
-	for (size_t column = 0; column < listing->columns.count; column++)
-		total_width += table->widths.items[column] + (column ? COLUMN_GAP : 0);
-	table->sideways = MIN(table->sideways, total_width - MIN(total_width, area.width));
-
-	pen_pad(&pen, STYLE_BAR, MARKS_WIDTH);
-	draw_cells(table, SIZE_MAX, &pen, STYLE_BAR, &cell);
-	if (total_width > area.width + table->sideways)
-		pen_write(&(struct pen){ .y = area.top, .x = area.width - 1 }, STYLE_STRONG,
-			  glyph(GLYPH_CRUMB));
-	for (size_t row = table->top; row < visible_end(table); row++) {
-		const char mark[] = { cells_mark(&table->cells, row), '\0' };
-		const enum style style = style_of(*mark);
-
-		pen = (struct pen){ .y = area.top + 1 + row - table->top,
-				    .selected = focused && row == table->index };
-		pen_write(&pen, style, mark);
-		pen_write(&pen, style, row == table->index ? ">" : " ");
-		draw_cells(table, row, &pen, style, &cell);
-	}
-	if (!listing->rows.count && listing->total && table->height)
-		pen_printf(&(struct pen){ .y = area.top + 1 }, STYLE_DIM,
-			   "  None of the %zu rows passes the filter.", listing->total);
-	text_free(&cell);
+	grid_draw(&table->grid, area, table->index, focused);
 }
 
 static void select_failed(struct table_view *table, bool forwards)
@@ -257,15 +135,13 @@ static void move(struct view *view, enum move how)
 	struct table_view *table = table_view_of(view);
 
 	update(table);
-	if (how == MOVE_LEFT)
-		table->sideways -= MIN(table->sideways, SIDEWAYS_STEP);
-	else if (how == MOVE_RIGHT)
-		table->sideways += SIDEWAYS_STEP;
+	if (how == MOVE_LEFT || how == MOVE_RIGHT)
+		grid_scroll_sideways(&table->grid, how == MOVE_RIGHT);
 	else if (how == MOVE_NEXT_ERROR || how == MOVE_PREVIOUS_ERROR)
 		select_failed(table, how == MOVE_NEXT_ERROR);
 	else
 		choose_index(table, move_index(table->index, table->live.listing.rows.count,
-					       table->height, how));
+					       table->grid.height, how));
 }
 
 static struct target selected(struct view *view)
@@ -312,10 +188,10 @@ static void refresh(struct view *view)
 {
 	const struct table_view *table = table_view_of(view);
 
-	if (visible_end(table) > table->top)
+	if (grid_end(&table->grid) > table->grid.top)
 		session_refresh_rows(view->context->session,
-				     table->live.listing.rows.items + table->top,
-				     visible_end(table) - table->top);
+				     table->live.listing.rows.items + table->grid.top,
+				     grid_end(&table->grid) - table->grid.top);
 }
 
 static enum status apply_sort(struct query *query, const char *order, struct error *error)
@@ -347,7 +223,7 @@ static void set_query(struct view *view, struct query *query)
 		apply_sort(query, table->sort, &ignored);
 	/* A mere filter leaves the columns where they are. */
 	if (has_own_columns(query) || (!table->columns && has_own_columns(&table->live.query)))
-		table->widths.count = 0;
+		grid_forget_widths(&table->grid);
 	if (has_own_columns(query))
 		string_replace(&table->columns, NULL);
 	if (table->columns)
@@ -430,7 +306,7 @@ enum status table_view_set_columns(struct view *view, const char *list, struct e
 	if (!list)
 		query->columns.count = 0;
 	string_replace(&table->columns, list);
-	table->widths.count = 0;
+	grid_forget_widths(&table->grid);
 	live_listing_requery(&table->live);
 	return STATUS_OK;
 }
@@ -474,32 +350,18 @@ struct view *table_view_open_group(struct view *view)
 	return &members->view;
 }
 
-static void click_heading(struct table_view *table, size_t x)
-{
-	const field_list *columns = &table->live.listing.columns;
-	size_t end = MARKS_WIDTH;
-
-	for (size_t column = 0; column < MIN(columns->count, table->widths.count); column++) {
-		end += table->widths.items[column] + COLUMN_GAP;
-		if (x + table->sideways < end) {
-			table_view_sort_by(&table->view, columns->items[column]->name,
-					   &(struct error){});
-			return;
-		}
-	}
-}
-
 /* The first click on a row selects it, and the second opens it. */
 static bool click(struct view *view, size_t y, size_t x)
 {
 	struct table_view *table = table_view_of(view);
 	const size_t before = table->index;
+	const struct field *heading = y ? NULL : grid_column_at(&table->grid, x);
 
-	if (!y)
-		click_heading(table, x);
-	if (!y || table->top + y > visible_end(table))
+	if (heading)
+		table_view_sort_by(view, heading->name, &(struct error){});
+	if (!y || table->grid.top + y > grid_end(&table->grid))
 		return false;
-	choose_index(table, table->top + y - 1);
+	choose_index(table, table->grid.top + y - 1);
 	return table->index == before;
 }
 
@@ -524,7 +386,7 @@ static void free_view(struct view *view)
 	live_listing_free(&table->live);
 	row_release(table->selected);
 	row_release(table->chosen);
-	vector_free(&table->widths);
+	grid_free(&table->grid);
 	cells_release(&table->cells);
 	group_free(table->group);
 	free(table->columns);
@@ -554,6 +416,7 @@ struct view *table_view_create(const struct view_context *context, const struct 
 
 	table->view = (struct view){ .ops = &table_ops, .context = context, .table = listed };
 	table->cells = (struct cells){ &table->live.query, .listing = &table->live.listing };
+	table->grid.cells = &table->cells;
 	live_listing_set_text(&table->live, listed->name, "");
 	return &table->view;
 }
