@@ -162,7 +162,7 @@ static enum status toggle(struct screen *screen, const char *what, struct error 
 		screen_pause(screen, !screen_main_view(screen)->paused);
 	} else if (name_equals(what, "mouse")) {
 		screen->has_mouse = !screen->has_mouse;
-		terminal_take_mouse(screen->has_mouse);
+		keyboard_take_mouse(screen->has_mouse);
 		screen_notify(screen, STYLE_PLAIN,
 			      screen->has_mouse ? "the mouse is on" : "the mouse is off");
 	} else {

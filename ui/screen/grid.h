@@ -2,6 +2,7 @@
 #pragma once
 
 #include "screen/cells.h"
+
 #include "screen/terminal.h"
 
 struct grid {

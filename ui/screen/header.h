@@ -2,6 +2,7 @@
 #pragma once
 
 #include "screen/live_listing.h"
+#include "screen/pen.h"
 #include "screen/terminal.h"
 
 struct header {

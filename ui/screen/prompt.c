@@ -5,6 +5,8 @@
 #include <unistd.h>
 #include <wctype.h>
 
+#include "screen/pen.h"
+#include "screen/terminal.h"
 #include "text/editor.h"
 #include "text/history.h"
 

@@ -6,7 +6,7 @@
 
 #include <rdmascope/command.h>
 
-#include "screen/terminal.h"
+#include "screen/keyboard.h"
 
 enum prompt_kind {
 	PROMPT_CLOSED,

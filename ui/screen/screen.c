@@ -199,7 +199,7 @@ static void read_keys(struct screen *screen)
 	/* After a command that waits, the next keys stay queued until it has begun. */
 	for (int count = 0;
 	     count < KEYS_PER_TURN && !screen->interpreter.quit &&
-	     deferred == screen->deferred.count && !holds_keys(screen) && terminal_read_key(&key);
+	     deferred == screen->deferred.count && !holds_keys(screen) && keyboard_read(&key);
 	     count++) {
 		handle_key(screen, key);
 		screen->next_draw = 0;
@@ -291,7 +291,7 @@ enum status screen_run(struct session *session, const struct options *options, s
 			 terminal_open(options->ascii, !options->no_color, error);
 	if (!status) {
 		screen.has_mouse = !options->no_mouse;
-		terminal_take_mouse(screen.has_mouse);
+		keyboard_take_mouse(screen.has_mouse);
 		loop(&screen);
 		terminal_close();
 	}

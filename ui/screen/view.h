@@ -5,6 +5,7 @@
 
 #include <rdmascope/command.h>
 
+#include "screen/pen.h"
 #include "screen/terminal.h"
 
 enum move {

@@ -1,0 +1,117 @@
+#include "screen/keyboard.h"
+
+#define NCURSES_WIDECHAR 1
+#include <curses.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include <rdmascope/memory.h>
+
+#include "screen/terminal.h"
+
+enum {
+	ESCAPE_DELAY_MS = 25,
+	ESCAPE = 0x1b,
+	DELETE = 0x7f,
+};
+
+static const struct {
+	int code;
+	const char *name;
+} special_keys[] = {
+	{ KEY_UP, "Up" },	  { KEY_DOWN, "Down" },	   { KEY_LEFT, "Left" },
+	{ KEY_RIGHT, "Right" },	  { KEY_HOME, "Home" },	   { KEY_END, "End" },
+	{ KEY_PPAGE, "PageUp" },  { KEY_NPAGE, "PageDown" }, { KEY_DC, "Delete" },
+	{ KEY_IC, "Insert" },	  { KEY_BTAB, "BackTab" }, { KEY_ENTER, "Enter" },
+	{ KEY_BACKSPACE, "Backspace" },
+}, named_characters[] = {
+	{ '\r', "Enter" }, { '\n', "Enter" },	   { '\t', "Tab" },	    { ESCAPE, "Esc" },
+	{ ' ', "Space" },  { '\b', "Backspace" }, { DELETE, "Backspace" },
+};
+
+void keyboard_start(void)
+{
+	raw();
+	nonl();
+	noecho();
+	keypad(stdscr, true);
+	nodelay(stdscr, true);
+	set_escdelay(ESCAPE_DELAY_MS);
+}
+
+void keyboard_take_mouse(bool taken)
+{
+	mousemask(taken ? BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED :
+			  0,
+		  NULL);
+	/* Otherwise curses holds each press back, to see whether a second follows. */
+	mouseinterval(0);
+}
+
+static void name_special_key(struct key *key, int code)
+{
+	const int function_keys = 24;
+
+	array_each(special, special_keys) {
+		if (special->code == code)
+			snprintf(key->name, sizeof(key->name), "%s", special->name);
+	}
+	if (code > KEY_F0 && code <= KEY_F(function_keys))
+		snprintf(key->name, sizeof(key->name), "F%d", code - KEY_F0);
+}
+
+static void name_character(struct key *key, wchar_t character)
+{
+	_Static_assert(sizeof(key->name) > MB_LEN_MAX, "a name holds any one character");
+
+	key->character = character;
+	array_each(named, named_characters) {
+		if (named->code == character) {
+			snprintf(key->name, sizeof(key->name), "%s", named->name);
+			return;
+		}
+	}
+	if (character < ' ')
+		snprintf(key->name, sizeof(key->name), "C-%c", character + 'a' - 1);
+	else if (wctomb(key->name, character) < 0)
+		key->character = 0;
+}
+
+static struct mouse read_mouse(void)
+{
+	MEVENT event;
+
+	if (getmouse(&event) != OK || event.y < 0 || event.x < 0)
+		return (struct mouse){};
+	return (struct mouse){ event.bstate & BUTTON1_PRESSED ? MOUSE_CLICK :
+			       event.bstate & BUTTON4_PRESSED ? MOUSE_WHEEL_UP :
+			       event.bstate & BUTTON5_PRESSED ? MOUSE_WHEEL_DOWN :
+								MOUSE_NONE,
+			       (size_t)event.y, (size_t)event.x };
+}
+
+bool keyboard_read(struct key *key)
+{
+	wint_t code;
+	wint_t next;
+	int kind;
+
+	*key = (struct key){};
+	if (terminal_take_resize())
+		return true;
+	kind = get_wch(&code);
+	if (kind == OK && code == ESCAPE) {
+		const int next_kind = get_wch(&next);
+
+		key->meta = next_kind != ERR;
+		kind = key->meta ? next_kind : kind;
+		code = key->meta ? next : code;
+	}
+	if (kind == KEY_CODE_YES && code == KEY_MOUSE)
+		key->mouse = read_mouse();
+	else if (kind == KEY_CODE_YES)
+		name_special_key(key, (int)code);
+	else if (kind == OK)
+		name_character(key, (wchar_t)code);
+	return kind != ERR;
+}

@@ -1,0 +1,32 @@
+/* Keys and the mouse, from curses' codes to the names that keymaps use. */
+#pragma once
+
+#include <stdbool.h>
+#include <wchar.h>
+
+enum mouse_action {
+	MOUSE_NONE,
+	MOUSE_CLICK,
+	MOUSE_WHEEL_UP,
+	MOUSE_WHEEL_DOWN,
+};
+
+struct mouse {
+	enum mouse_action action;
+	size_t y;
+	size_t x;
+};
+
+struct key {
+	char name[24]; /* as keymaps spell it, without M- */
+	wchar_t character; /* 0 for a key that types none */
+	bool meta;
+	struct mouse mouse;
+};
+
+/* For terminal_open(). */
+void keyboard_start(void);
+/* False when no key is waiting. A resize or the mouse comes as a key with an empty name. */
+bool keyboard_read(struct key *key);
+/* While it is taken, the terminal's own selection of text needs Shift. */
+void keyboard_take_mouse(bool taken);
