@@ -36,6 +36,11 @@ static bool find_line(const char *ranges, uint64_t line, bool *found)
 	return valid;
 }
 
+static bool names_sites(const struct selector *selector)
+{
+	return selector->func || selector->file || selector->line || selector->format;
+}
+
 static enum status check(const struct selector *selector, struct error *error)
 {
 	const char *flags = selector->flags ? selector->flags + strspn(selector->flags, "+=") : "p";
@@ -54,7 +59,7 @@ static enum status check(const struct selector *selector, struct error *error)
 			    "flags= takes the letters m (module), f (function), s (file), l (line) "
 			    "and t (thread), not '%s'",
 			    selector->flags);
-	if (selector_names_sites(selector) + !!selector->event + !!selector->gate > 1)
+	if (names_sites(selector) + !!selector->event + !!selector->gate > 1)
 		return fail(error, STATUS_USAGE,
 			    "no switch is a site, a tracepoint and a gate at once; use one command "
 			    "for each");
@@ -88,14 +93,9 @@ enum status selector_add_term(struct selector *selector, const char *term, struc
 		    suggestion_hint(&suggestion, "see 'help debug'"));
 }
 
-bool selector_names_sites(const struct selector *selector)
-{
-	return selector->func || selector->file || selector->line || selector->format;
-}
-
 bool selector_is_narrowed(const struct selector *selector)
 {
-	return selector_names_sites(selector) || selector->event || selector->gate;
+	return names_sites(selector) || selector->event || selector->gate;
 }
 
 static bool any_matches(const char *patterns, const char *name)
@@ -128,7 +128,7 @@ bool selector_matches(const struct selector *selector, const struct control *con
 {
 	if (!any_matches(selector->module, control->module))
 		return false;
-	if (selector_names_sites(selector))
+	if (names_sites(selector))
 		return control->kind == CONTROL_SITE && matches_site(selector, &control->site);
 	if (selector->event)
 		return control->kind == CONTROL_EVENT && any_matches(selector->event, control->id);

@@ -19,7 +19,6 @@ struct selector {
 
 /* Takes one KEY=VALUE, which must outlive the selector. */
 enum status selector_add_term(struct selector *selector, const char *term, struct error *error);
-bool selector_names_sites(const struct selector *selector);
 /* Whether any term narrows it to controls of one kind. */
 bool selector_is_narrowed(const struct selector *selector);
 bool selector_matches(const struct selector *selector, const struct control *control);

@@ -6,7 +6,5 @@
 
 #define TRACE_INSTANCE "instances/rdmascope"
 
-/* Where tracefs is mounted, or NULL. */
-const char *tracefs_root(void);
 /* The path of a file of the instance, which need not exist; "" is its folder. */
 bool trace_instance_path(char path[PATH_MAX], const char *file);

@@ -24,7 +24,8 @@ static const struct {
 	{ "rtrs_srv", "rtrs_server" }, { "smc", "smc" },
 };
 
-const char *tracefs_root(void)
+/* Where tracefs is mounted, or NULL. */
+static const char *tracefs_root(void)
 {
 	if (access("/sys/kernel/tracing/instances", F_OK) == 0)
 		return "/sys/kernel/tracing";
