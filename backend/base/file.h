@@ -1,6 +1,10 @@
 /* Whole-file reads and writes. Functions that return int give 0 or an errno. */
 #pragma once
 
+#include <errno.h>
+#include <string.h>
+
+#include <rdmascope/error.h>
 #include <rdmascope/text.h>
 
 /* Replaces `contents`. Gives EFBIG past `limit` bytes. */
@@ -11,3 +15,7 @@ int file_read_line(const char *path, struct text *contents);
 int file_write_all(int fd, const void *bytes, size_t length);
 /* One write to an existing control file. */
 int file_write_control(const char *path, const char *value);
+/* Explains errno, for a file that the user named. */
+#define fail_to_open(error, status, path) \
+	fail(error, status, "cannot open %s: %s; check its name and permissions", path, \
+	     strerror(errno))

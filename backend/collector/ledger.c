@@ -2,10 +2,6 @@
 
 #include "collector/outbox.h"
 
-enum {
-	FULL_FRAME = 48 * 1024
-};
-
 void ledger_new_round(struct ledger *ledger)
 {
 	ledger->round++;

@@ -59,6 +59,8 @@ enum status parse_table_name(const char *word, const struct table **table, struc
 enum status parse_time_argument(const char *word, nanoseconds *duration, struct error *error);
 /* Hands over rows that belong to no host, in the order given. Takes over the rows. */
 void call_emit_rows(const struct call *call, const struct table *table, row_list *rows);
+/* Refuses "-" where standard input is the screen's keyboard. */
+enum status call_check_input(const struct call *call, const char *path);
 /* Warns of each caveat. Fails, with nothing more to say, if the data is not whole. */
 enum status call_report_caveats(const struct call *call, source_set needs,
 				const struct query *query);

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "command/log_reader.h"
 #include "log/saved_log.h"
 
@@ -42,9 +43,7 @@ static enum status decode(const struct call *call, const char *path, struct log_
 	enum status status;
 
 	if (fd < 0)
-		return fail(call->error, STATUS_UNAVAILABLE,
-			    "cannot open %s: %s; check its name and permissions", path,
-			    strerror(errno));
+		return fail_to_open(call->error, STATUS_UNAVAILABLE, path);
 	log.decoder = decoder_create(log_reader_take_message, reader);
 	status = read_all(call, fd, &log);
 	if (status)
@@ -61,11 +60,10 @@ enum status run_decode(const struct call *call)
 	const char *path = call->arguments.items[0];
 	string_list words = {};
 	struct log_reader reader;
-	enum status status;
+	enum status status = call_check_input(call, path);
 
-	if (call->frontend->act && strcmp(path, "-") == 0)
-		return fail(call->error, STATUS_USAGE,
-			    "the screen is reading standard input; name a file");
+	if (status)
+		return status;
 	vector_push(&words, "all");
 	for (size_t index = 1; index < call->arguments.count; index++)
 		vector_push(&words, call->arguments.items[index]);

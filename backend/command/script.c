@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "command/commands.h"
 #include "model/tables.h"
 
@@ -220,9 +221,7 @@ enum status command_run_file(struct interpreter *interpreter, const char *path, 
 	enum status status;
 
 	if (fd < 0)
-		return fail(error, STATUS_USAGE,
-			    "cannot open %s: %s; check its name and permissions", path,
-			    strerror(errno));
+		return fail_to_open(error, STATUS_USAGE, path);
 	look_ahead(&script, fd);
 	status = leave(&script, enter(&script, error) ?: run_fd(&script, fd, error));
 	if (!is_stdin)
@@ -230,14 +229,20 @@ enum status command_run_file(struct interpreter *interpreter, const char *path, 
 	return status;
 }
 
+enum status call_check_input(const struct call *call, const char *path)
+{
+	if (call->frontend->act && strcmp(path, "-") == 0)
+		return fail(call->error, STATUS_USAGE,
+			    "the screen is reading standard input; name a file");
+	return STATUS_OK;
+}
+
 enum status run_source(const struct call *call)
 {
 	const char *path = call->arguments.items[0];
 
-	if (call->frontend->act && strcmp(path, "-") == 0)
-		return fail(call->error, STATUS_USAGE,
-			    "the screen is reading standard input; name a file");
-	return command_run_file(call->interpreter, path, call->error);
+	return call_check_input(call, path) ?:
+					      command_run_file(call->interpreter, path, call->error);
 }
 
 static const struct command *next_command(const char **line)

@@ -152,12 +152,6 @@ bool finding_is_about_all_checks(const struct row *finding)
 	return true;
 }
 
-static struct value get_of_subject(const struct field *field, const struct row *row,
-				   struct arena *scratch)
-{
-	return row_value(row->partner, field->name, scratch);
-}
-
 static struct value get_object(const struct field *field, const struct row *row,
 			       struct arena *scratch)
 {

@@ -6,7 +6,6 @@
 #include "model/owners.h"
 
 enum {
-	NEARLY_FULL_PERCENT = 80,
 	FULL_PERCENT = 95,
 	LEAST_RISES = 5,
 	/* A climb has ended once it has paused for this many of its usual gaps. */

@@ -93,7 +93,7 @@ const struct field *driver_field_make(const struct table *table, const char *nam
 		return NULL;
 	field = arena_allocate(arena, sizeof(*field));
 	*field = (struct field){ .name = arena_string(arena, name),
-				 .help = "A field of the driver's own",
+				 .help = DRIVER_FIELD_HELP,
 				 .type = FIELD_DRIVER,
 				 .attr = (uint16_t)repeat,
 				 .names = own_name,

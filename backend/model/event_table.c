@@ -63,13 +63,6 @@ static struct value get_table(const struct field *field, const struct row *row,
 						     NULL);
 }
 
-/* The subject's field of the same name. */
-static struct value get_of_subject(const struct field *field, const struct row *row,
-				   struct arena *scratch)
-{
-	return row_value(row->partner, field->name, scratch);
-}
-
 static struct value get_id(const struct field *field, const struct row *row, struct arena *scratch)
 {
 	const struct value id = row->partner && row->partner->table->id ?

@@ -1,8 +1,6 @@
 #include "model/keyframe.h"
 
-enum {
-	FULL_FRAME = 48 * 1024
-};
+#include "model/store.h"
 
 struct writer {
 	const struct host *host;
@@ -28,12 +26,9 @@ static void write_store(struct writer *writer, const struct scope *scope, enum s
 				       .source = (uint16_t)source,
 				       .device = scope->device };
 	const struct store *store = &scope->stores[source];
-	row_list rows = {};
-
-	map_each(slot, &store->rows)
-		vector_push(&rows, slot->value);
 	/* Neighbours are alike, so they compress better in order. */
-	row_list_sort_by_key(&rows);
+	row_list rows = store_rows_by_key(store);
+
 	vector_each(row, &rows) {
 		/* Both samples, so that rates survive. */
 		if ((*row)->before)

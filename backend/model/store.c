@@ -21,6 +21,16 @@ const char overflow_problem[] =
 /* How far a log line's time may be off that of the frames. */
 static const nanoseconds log_clock_slack = SECOND;
 
+row_list store_rows_by_key(const struct store *store)
+{
+	row_list rows = {};
+
+	map_each(slot, &store->rows)
+		vector_push(&rows, slot->value);
+	row_list_sort_by_key(&rows);
+	return rows;
+}
+
 static size_t bytes_of_entry(struct bytes attrs)
 {
 	return sizeof(struct row) + 2 * attrs.length;
@@ -32,11 +42,8 @@ static void empty_scope(struct scope *scope, bool rewinds)
 		joins_keep(slot->value);
 	source_each(source, ALL_SOURCES) {
 		struct store *store = &scope->stores[source];
-		row_list rows = {};
+		row_list rows = store_rows_by_key(store);
 
-		map_each(slot, &store->rows)
-			vector_push(&rows, slot->value);
-		row_list_sort_by_key(&rows);
 		vector_each(row, &rows) {
 			(*row)->gone = rewinds ? REWOUND : scope->host->now;
 			scope->host->entry_bytes -= bytes_of_entry(row_attrs(*row));

@@ -3,6 +3,8 @@
 
 #include "model/model.h"
 
+/* It takes no references: they stay the store's. */
+row_list store_rows_by_key(const struct store *store);
 /* Adds or updates the entry's row. Beyond the limits, it marks the store as overflowed instead. */
 void scope_put_row(struct scope *scope, enum source source, const struct entry *entry);
 /* Those limits, in words. */

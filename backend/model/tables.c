@@ -131,3 +131,8 @@ const struct field link_field = { "link",	   "Device and port; '-' until it has 
 				  "DEV/PORT",	   FIELD_LINK,
 				  .get = get_link, .text_only = true };
 const struct field port_field = { "port", "The port's number", .attr = RDMA_NLDEV_ATTR_PORT_INDEX };
+
+struct value get_of_subject(const struct field *field, const struct row *row, struct arena *scratch)
+{
+	return row_value(row->partner, field->name, scratch);
+}

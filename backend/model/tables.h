@@ -40,6 +40,9 @@ void query_gather(const struct query *query, struct model *model, row_list *rows
 extern const struct field host_field, ifindex_field, ifname_field, link_field, port_field;
 extern const struct field created_field, destroyed_field;
 
+/* For an event or a finding: its subject's field of the same name. */
+field_getter get_of_subject;
+
 struct value number_value(uint64_t number);
 /* Absent for NULL. */
 struct value text_value(const char *text);

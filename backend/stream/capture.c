@@ -131,9 +131,7 @@ enum status capture_open(struct capture *capture, const char *path, struct error
 	/* O_NONBLOCK, or a FIFO would hang before it could be refused. */
 	*capture = (struct capture){ .fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) };
 	if (capture->fd < 0)
-		return fail(error, STATUS_UNAVAILABLE,
-			    "cannot open %s: %s; check its name and permissions", path,
-			    strerror(errno));
+		return fail_to_open(error, STATUS_UNAVAILABLE, path);
 	if (fstat(capture->fd, &file) == 0 && S_ISREG(file.st_mode)) {
 		capture->size = file.st_size;
 		status = check_header(capture, path, error);

@@ -6,7 +6,9 @@
 #include "stream/source.h"
 
 enum {
-	LARGEST_FRAME = 4 << 20
+	LARGEST_FRAME = 4 << 20,
+	/* A frame of entries is sent once it has grown to this. */
+	FULL_FRAME = 48 * 1024,
 };
 
 /* The `device` of a frame about the host as a whole. */

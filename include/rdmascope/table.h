@@ -146,6 +146,11 @@ nanoseconds row_unchanged_for(const struct row *row);
 /* NULL unless the row is from the log. */
 const struct log_message *row_message(const struct row *row);
 
+/* Of a limit: where the doctor warns, and the overview with it. */
+#define NEARLY_FULL_PERCENT 80
+
+#define DRIVER_FIELD_HELP "A field of the driver's own"
+
 struct driver_field {
 	const char *name;
 	struct value value;

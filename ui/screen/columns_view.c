@@ -61,7 +61,7 @@ static void offer_driver_fields(struct columns_view *columns, const struct row *
 			      repeat > 1 || strchr(field->name, '.') ?
 				      arena_printf(&scratch, "drv_%s.%zu", field->name, repeat) :
 				      arena_printf(&scratch, "drv_%s", field->name),
-			      "A field of the driver's own", false);
+			      DRIVER_FIELD_HELP, false);
 	}
 	vector_free(&fields);
 	arena_free(&scratch);

@@ -8,7 +8,6 @@
 
 enum {
 	WIDEST_COLUMN = 48,
-	SIDEWAYS_STEP = 16,
 	MARKS_WIDTH = 2,
 };
 

@@ -9,8 +9,7 @@
 #include "text/json.h"
 
 enum {
-	SIDEWAYS_STEP = 16,
-	REST_PER_WORK = 10,
+	REST_PER_WORK = 10
 };
 
 struct page_view {

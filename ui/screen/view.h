@@ -8,6 +8,10 @@
 #include "screen/pen.h"
 #include "screen/terminal.h"
 
+enum {
+	SIDEWAYS_STEP = 16
+};
+
 enum move {
 	MOVE_UP,
 	MOVE_DOWN,
