@@ -4,7 +4,7 @@
 
 struct exclusion {
 	char *name;
-	uint32_t device; /* once seen */
+	uint32_t device; /* its index, from when a device of that name is first seen */
 };
 
 static struct {

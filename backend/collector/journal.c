@@ -12,8 +12,7 @@
 
 enum {
 	LARGEST_JOURNAL = 64 << 20,
-	/* In the lock file, this byte guards the journal; each owner locks the byte of its number.
-	 */
+	/* This byte of the lock file guards the journal; each owner locks the one of its number. */
 	JOURNAL_BYTE = 0,
 };
 

@@ -12,8 +12,7 @@
 #include "collector/run_folder.h"
 #include "collector/tracefs.h"
 
-/* The file starts with "#N", the number of its first line. A full one is replaced by an empty one.
- */
+/* The file starts with "#N", its first line's number. A full one is replaced by an empty one. */
 enum {
 	FULL_SPOOL = 4 << 20,
 	MOST_PER_DRAIN = 1 << 20,

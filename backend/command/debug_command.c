@@ -35,7 +35,7 @@ static enum status ask_hosts(const struct call *call, enum frame_type type, stru
 	struct query hosts = { .table = &debug_table };
 	enum status status = STATUS_OK;
 
-	/* The word after the verb may be a log line. */
+	/* The target is skipped: it may be a log line that starts like a host filter. */
 	for (size_t index = type == REQUEST_RESTORE ? 1 : 2; index < call->arguments.count;
 	     index++) {
 		if (!status && names_hosts(call->arguments.items[index]))

@@ -126,7 +126,7 @@ static struct foresight foresee(const char *text)
 	return found;
 }
 
-/* Marking the log means reading it, which a script that is known not to check it is spared. */
+/* Marking the log means reading it, so a script known not to check the log skips that. */
 static enum status enter(struct script *script, struct error *error)
 {
 	struct interpreter *interpreter = script->interpreter;

@@ -2,8 +2,7 @@
 
 #include "log/handlers.h"
 
-/* A small negative number, on a line that speaks of failure, that is not labelled as another thing.
- */
+/* A small negative number on a line that speaks of failure, unless labelled as something else. */
 static struct pattern stray = {
 	.source = "(?i)^(?=.*?(?:fail|err|\\bret|\\brc\\b|\\brv\\b|status|result|unable|n't|not "
 		  "|invalid"

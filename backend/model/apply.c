@@ -65,7 +65,7 @@ static void apply_hello(struct host *host, struct bytes attrs)
 	host->model->versions[SOURCE_DEV]++;
 }
 
-/* History moves on even when nothing has changed. */
+/* Rates and trends take a sample even when nothing has changed. */
 static void take_samples(struct scope *scope, enum source source)
 {
 	if (source == SOURCE_COUNTER)

@@ -200,7 +200,7 @@ void events_note_log_line(struct host *host, struct row *line)
 	}
 }
 
-/* A sweep follows each message, and tells all but of a device that has come and gone before it. */
+/* The sweep that follows each message misses only a device that has come and gone before it. */
 void events_note_monitor(struct host *host, struct bytes attrs)
 {
 	const uint64_t type = attr_number_or(attrs, NLDEV_ATTR_EVENT_TYPE, UINT64_MAX);

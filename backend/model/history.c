@@ -19,7 +19,7 @@ static size_t row_bytes(const struct row *row)
 		     0;
 }
 
-/* A creator is shared by its objects, so of its routine ones only its context pays for it. */
+/* A thread is shared by its objects, so in the routine lane only its context is charged for it. */
 static size_t bytes_held_by(const struct row *subject, enum lane_name lane)
 {
 	const struct row *thread =

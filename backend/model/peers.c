@@ -136,7 +136,7 @@ static bool numbers_agree(const struct row *qp, const struct row *other)
 	       (!rqpn_of(other) || rqpn_of(other) == qp->key);
 }
 
-/* One that is destroyed when the QP is, or lives when it lives, displaces one that is not. */
+/* Prefers living candidates for a living QP, and destroyed ones for a destroyed QP. */
 static void consider(const struct row *qp, uint64_t wanted, struct row *other,
 		     struct pairing *pairing)
 {

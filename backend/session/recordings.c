@@ -65,7 +65,7 @@ static void look_for_trigger(struct session *session, struct recording *recordin
 		return;
 	recording->looked_at_version = version;
 	lookout_gather(&recording->lookout, &fresh);
-	/* A stream costs only what is new, and a rest could let some of it slip by. */
+	/* The log and the events cost only what is new, and a rest could miss some of it. */
 	if (trigger->table != &log_table && trigger->table != &event_table &&
 	    !session_is_replay(session))
 		recording->rest_until = start + (clock_monotonic() - start) * REST_PER_WORK;

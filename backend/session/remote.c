@@ -144,7 +144,7 @@ void remote_lose(struct feed *feed)
 	feed->outlook = *why.text ? (link->awaits_greeting ? HOPELESS : WORTH_RETRYING) :
 				    transport_explain(link->exit_status,
 						      text_string(&link->complaints), &why);
-	/* Whatever it says, the last login worked. */
+	/* The last login worked, so another is worth trying, whatever the transport says. */
 	if (feed->is_up)
 		feed->outlook = WORTH_RETRYING;
 	give_up_attempt(feed, why.text);

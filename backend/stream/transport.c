@@ -108,8 +108,7 @@ enum transport_outlook transport_explain(int status, const char *complaints, str
 	const char *line = last_line(complaints, &length);
 
 	array_each(failure, failures) {
-		/* A shell's start-up files may have said the last one's words, of something else.
-		 */
+		/* A start-up file may say "command not found" too, so only the last line counts. */
 		if (!known &&
 		    strstr(failure + 1 < failures + ARRAY_SIZE(failures) ? complaints : line,
 			   failure->words))

@@ -206,8 +206,7 @@ static void draw_navigation(struct screen *screen, struct area area, nanoseconds
 {
 	const struct view *view = screen_main_view(screen);
 	struct pen pen = { .y = area.top };
-	/* A filter or an age changes what the rows mean, so tabs give way to it. A count does not.
-	 */
+	/* Tabs give way to a filter or an age, which change what rows mean; not to a count. */
 	const bool matters = view->filter || age;
 	struct text status = {};
 	size_t width;

@@ -119,8 +119,7 @@ static size_t draw_lines(const struct document *document, struct area area, size
 	return y;
 }
 
-/* Keeps the failure that started it all above whatever has scrolled it away. Returns what is left.
- */
+/* Keeps the incident's failure above the lines that scrolled it away. Returns the area left. */
 static struct area pin_failure(struct log_view *log, struct area area, struct document *document)
 {
 	size_t rows;

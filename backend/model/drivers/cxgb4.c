@@ -144,8 +144,7 @@ static uint64_t generation(uint64_t bits_type_ts)
 	return bits(bits_type_ts, 63, 1);
 }
 
-/* The next slot to poll comes last, and holds an old entry until its generation is the CQ's.
- */
+/* The next slot to poll comes last, and holds an old entry until its generation is the CQ's. */
 static void decode_next_header(struct text *meaning, const struct driver_field *field,
 			       const driver_field_list *fields)
 {
