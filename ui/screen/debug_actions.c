@@ -1,4 +1,5 @@
 /* Keys that change debug switches. Each spells out a `debug` command and runs it. */
+#include "screen/row_text.h"
 #include "screen/screen.h"
 
 static bool is_from(const struct row *row, const char *table)

@@ -4,43 +4,14 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "screen/row_text.h"
+
 enum {
 	PORT_GAP = 4,
 	LEAST_WIDTH_FOR_NAMES = 72,
 	LEAST_WIDTH_FOR_TRAFFIC = 80,
 	LEAST_WIDTH_FOR_TRENDS = 100,
-	TREND_CELLS = 8,
 };
-
-const char *row_text(const struct row *row, const char *name, struct arena *arena)
-{
-	const struct field *field = table_field(row_table(row), name);
-	struct text printable = {};
-	struct text text = {};
-
-	text_add_value(&text, field, field_value(field, row, arena), false);
-	text_add_printable(&printable, text_string(&text));
-	text_free(&text);
-	return text_finish(&printable, arena);
-}
-
-const char *row_place(const struct row *row, const char *name, struct arena *arena)
-{
-	const char *text = row_text(row, name, arena);
-
-	return row_is_among_hosts(row) ?
-		       arena_printf(arena, "%s %s", row_text(row, "host", arena), text) :
-		       text;
-}
-
-uint64_t row_number(const struct row *row, const char *name)
-{
-	struct arena scratch = {};
-	const struct value value = field_value(table_field(row_table(row), name), row, &scratch);
-
-	arena_free(&scratch);
-	return value.kind == VALUE_NUMBER ? value.number : 0;
-}
 
 void header_init(struct header *header)
 {
@@ -260,25 +231,4 @@ size_t header_draw(struct header *header, struct session *session, struct area a
 		       1 + draw_ports(header,
 				      (struct area){ area.top + 1, area.height - 1, area.width }) :
 		       1;
-}
-
-const char *port_traffic(const struct row *port, bool with_trends, struct arena *arena)
-{
-	static const char *const directions[] = { "tx", "rx" };
-	struct text traffic = {};
-
-	array_each(direction, directions) {
-		const char *rate =
-			row_text(port, arena_printf(arena, "%s-packets", *direction), arena);
-		const char *trend =
-			row_text(port, arena_printf(arena, "%s-trend", *direction), arena);
-
-		if (*rate)
-			text_printf(&traffic, "%s%s %5s pkt/s", traffic.length ? "  " : "",
-				    *direction, rate);
-		if (*rate && with_trends)
-			text_printf(&traffic, " %*s%s", TREND_CELLS - (int)string_width(trend), "",
-				    trend);
-	}
-	return text_finish(&traffic, arena);
 }

@@ -18,12 +18,3 @@ void header_free(struct header *header);
 uint32_t header_needs(const struct header *header);
 /* Returns how many of the area's rows it took. */
 size_t header_draw(struct header *header, struct session *session, struct area area);
-
-/* A row's field as text in the arena; "" if it is absent. */
-const char *row_text(const struct row *row, const char *name, struct arena *arena);
-/* The same, after the row's host if there are several. */
-const char *row_place(const struct row *row, const char *name, struct arena *arena);
-/* 0 if it is absent. */
-uint64_t row_number(const struct row *row, const char *name);
-/* "tx 2.6k pkt/s ▂▅▇  rx ..." */
-const char *port_traffic(const struct row *port, bool with_trends, struct arena *arena);

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "screen/header.h"
+#include "screen/live_listing.h"
+#include "screen/row_text.h"
 #include "text/findings_text.h"
 
 enum {
