@@ -96,17 +96,12 @@ static void dismiss_unseen(struct ledger *ledger)
 	ledger_forget_unseen(ledger);
 }
 
-bool rdma_stack_is_loaded(void)
-{
-	return access("/sys/class/infiniband", F_OK) == 0;
-}
-
 bool devices_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
 {
 	const struct nldev_request request = { .command = RDMA_NLDEV_CMD_GET, .device = NO_DEVICE };
 	int problem;
 
-	if (!rdma_stack_is_loaded()) {
+	if (access("/sys/class/infiniband", F_OK) != 0) {
 		dismiss_unseen(ledger);
 		error_set(error,
 			  "no RDMA stack: /sys/class/infiniband is missing; load your adapter's "

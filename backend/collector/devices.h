@@ -8,8 +8,6 @@ sweeper ports_sweep;
 sweeper usage_sweep;
 sweeper system_sweep;
 
-/* Ask before opening a netlink socket, which would load ib_core. */
-bool rdma_stack_is_loaded(void);
 /* Opens the worker's sockets if need be. */
 bool device_connect(struct worker *worker, struct error *error);
 /* Says why a query failed and what to do about it. */

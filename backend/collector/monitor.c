@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "collector/crew.h"
-#include "collector/devices.h"
 #include "collector/outbox.h"
 
 enum {
@@ -17,7 +16,7 @@ static struct mnl_socket *listener;
 
 void monitor_listen(bool wanted)
 {
-	if (wanted && !listener && rdma_stack_is_loaded()) {
+	if (wanted && !listener && access("/sys/class/infiniband", F_OK) == 0) {
 		listener = mnl_socket_open2(NETLINK_RDMA, SOCK_CLOEXEC | SOCK_NONBLOCK);
 		wanted = listener && mnl_socket_bind(listener, 1U << (NLDEV_GROUP_NOTIFY - 1),
 						     MNL_SOCKET_AUTOPID) == 0;
