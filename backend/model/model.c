@@ -4,6 +4,7 @@
 
 #include "base/sort.h"
 #include "model/history.h"
+#include "model/host_log.h"
 #include "model/log_ring.h"
 #include "model/owners.h"
 #include "model/peers.h"

@@ -6,7 +6,9 @@
 #include "stream/source.h"
 
 enum {
-	LARGEST_FRAME = 4 << 20
+	LARGEST_FRAME = 4 << 20,
+	/* A frame of entries is sent once it has grown to this. */
+	FULL_FRAME = 48 * 1024,
 };
 
 /* The `device` of a frame about the host as a whole. */
@@ -82,6 +84,9 @@ enum sweep_phase {
 	PHASE_RUNNING, /* sent only by a sweep that is taking long */
 	PHASE_STALLED, /* its reader is stuck in one system call */
 };
+
+/* Two clocks part by at most one part in this many, which is as fast as NTP slews one. */
+#define CLOCK_SLEW_DIVISOR 2000
 
 struct frame_header {
 	uint32_t length; /* of the payload */

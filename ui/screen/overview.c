@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "screen/header.h"
+#include "screen/live_listing.h"
+#include "screen/row_text.h"
 #include "text/findings_text.h"
 
 enum {
 	LABEL_WIDTH = 12,
 	BAR_CELLS = 20,
-	NEARLY_FULL_PERCENT = 80,
 	MOST_COUNTERS = 6,
 	MOST_FINDINGS = 3,
 };
