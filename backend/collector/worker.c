@@ -277,8 +277,7 @@ void worker_watch(struct worker *worker, source_set watched, nanoseconds interva
 void worker_submit(struct worker *worker, struct job job)
 {
 	pthread_mutex_lock(&worker->lock);
-	/* One that nobody waits for replaces its like, so that none pile up behind a stuck device.
-	 */
+	/* A job that nobody awaits replaces its like, or they pile up behind a stuck device. */
 	vector_each(waiting, &worker->jobs) {
 		if (job.request || waiting->request || waiting->sweep != job.sweep ||
 		    waiting->is_chase != job.is_chase || waiting->source != job.source)

@@ -34,8 +34,7 @@ static struct value get_pid(const struct field *field, const struct row *row, st
 	return row_pid(row, &pid) ? number_value(pid) : (struct value){};
 }
 
-static struct value get_kernel(const struct field *field, const struct row *row,
-			       struct arena *scratch)
+struct value get_kernel(const struct field *field, const struct row *row, struct arena *scratch)
 {
 	return number_value(attr_string(row_attrs(row), RDMA_NLDEV_ATTR_RES_KERN_NAME) != NULL);
 }

@@ -5,6 +5,7 @@
 
 extern const struct field pid_field, tid_field, comm_field, owner_field, kernel_field;
 
+field_getter get_kernel;
 field_getter get_qp_owner;
 field_getter get_qp_peer;
 field_getter get_cm_id_peer;

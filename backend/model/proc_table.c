@@ -1,5 +1,6 @@
 #include <linux/capability.h>
 
+#include "model/object_fields.h"
 #include "model/owners.h"
 #include "model/tables.h"
 
@@ -42,12 +43,6 @@ static struct value get_owner(const struct field *field, const struct row *row,
 
 	module.in_kernel = true;
 	return module.kind ? module : text_value(attr_string(row_attrs(row), ENTRY_PROCESS_NAME));
-}
-
-static struct value get_kernel(const struct field *field, const struct row *row,
-			       struct arena *scratch)
-{
-	return number_value(attr_string(row_attrs(row), RDMA_NLDEV_ATTR_RES_KERN_NAME) != NULL);
 }
 
 /* The field's `attr` is the source. */

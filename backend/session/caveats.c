@@ -154,6 +154,23 @@ static void check_hosts_named(const struct model *model, const struct query *que
 		add(caveats, CAVEAT_INCOMPLETE, NO_SUCH_HOST);
 }
 
+/* Only a notice, since a script may well ask after a device that has gone. */
+static void check_devices_named(const struct model *model, const struct query *query,
+				struct caveats *caveats)
+{
+	bool has_devices = false;
+
+	vector_each(host, &model->hosts) {
+		vector_each(device, &(*host)->devices) {
+			if (query_wants_device(query, *device))
+				return;
+			has_devices |= query_wants_host(query, *host);
+		}
+	}
+	if (has_devices)
+		add(caveats, CAVEAT_NOTICE, "the filter fits no present device; 'dev' lists them");
+}
+
 void session_caveats(const struct session *session, uint32_t needs, const struct query *query,
 		     struct caveats *caveats)
 {
@@ -162,6 +179,9 @@ void session_caveats(const struct session *session, uint32_t needs, const struct
 	*caveats = (struct caveats){};
 	check_past(&session->model, query, needs, caveats);
 	check_hosts_named(&session->model, query, caveats);
+	if (query && !query->of_the_gone && !query->table->gather &&
+	    query->table->needs & sources_read_by(READER_DEVICE))
+		check_devices_named(&session->model, query, caveats);
 	vector_each(each, &session->model.hosts) {
 		const struct host *host = *each;
 		const size_t first = caveats->all.count + (host->trouble != NULL);

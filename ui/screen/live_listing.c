@@ -10,6 +10,11 @@ enum {
 	REST_PER_WORK = 10
 };
 
+nanoseconds rest_after_work(nanoseconds start)
+{
+	return start + (clock_monotonic() - start) * REST_PER_WORK;
+}
+
 void live_listing_free(struct live_listing *live)
 {
 	listing_free(&live->listing);
@@ -34,8 +39,8 @@ void live_listing_requery(struct live_listing *live)
 	live->listed = false;
 }
 
-enum status query_parse_text(struct query *query, const struct table *table, const char *text,
-			     struct error *error)
+static enum status query_parse_text(struct query *query, const struct table *table,
+				    const char *text, struct error *error)
 {
 	struct arena arena = {};
 	struct words words;
@@ -95,6 +100,6 @@ bool live_listing_update(struct live_listing *live, struct session *session)
 	}
 	live->listed = true;
 	live->version = version;
-	live->rest_until = start + (clock_monotonic() - start) * REST_PER_WORK;
+	live->rest_until = rest_after_work(start);
 	return true;
 }

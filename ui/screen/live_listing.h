@@ -23,9 +23,9 @@ void live_listing_set_text(struct live_listing *live, const char *table, const c
 bool live_listing_update(struct live_listing *live, struct session *session);
 void live_listing_free(struct live_listing *live);
 
-/* Call query_free() whatever it returns. */
-enum status query_parse_text(struct query *query, const struct table *table, const char *text,
-			     struct error *error);
-/* As that, but one plain word that is no filter becomes text to look for. */
+/* The time until which work that began at `start`, and has just ended, is not to be done again. */
+nanoseconds rest_after_work(nanoseconds start);
+
+/* One plain word that is no filter is text to look for. Call query_free() whatever it returns. */
 enum status query_parse_typed(struct query *query, const struct table *table, bool all,
 			      const char *text, struct error *error);

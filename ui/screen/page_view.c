@@ -8,10 +8,6 @@
 #include "text/findings_text.h"
 #include "text/json.h"
 
-enum {
-	REST_PER_WORK = 10
-};
-
 struct page_view {
 	struct view view;
 	char *title;
@@ -74,7 +70,7 @@ static void rebuild(struct page_view *page, size_t width)
 			page->cursor = index;
 	}
 	detail_free(&old);
-	page->rest_until = start + (clock_monotonic() - start) * REST_PER_WORK;
+	page->rest_until = rest_after_work(start);
 }
 
 /* Keys that were typed ahead reach a page before it has been drawn. */
