@@ -47,6 +47,8 @@ static void send_hello(void)
 		attr_put_string(&attrs, ATTR_BOOT_ID, boot_id.bytes);
 	attr_put_number(&attrs, ATTR_CLOCK_ORIGIN, (uint64_t)(clock_wall() - clock_monotonic()));
 	attr_put_string(&attrs, ATTR_PROGRAM_VERSION, RDMASCOPE_VERSION);
+	if (proc_hides_processes())
+		attr_put_number(&attrs, ATTR_HIDES_PROCESSES, true);
 	outbox_send((struct frame_header){ .type = FRAME_HELLO, .device = NO_DEVICE },
 		    bytes_of(&attrs));
 	text_free(&attrs);

@@ -2,9 +2,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "collector/devices.h"
+#include "collector/port_files.h"
 
 struct counting {
 	struct worker *worker;
@@ -122,6 +124,8 @@ bool counters_sweep(struct worker *worker, struct ledger *ledger, struct error *
 					 .has_port = true };
 	struct arena arena = {};
 	const char *folder = device_folder(worker, &arena);
+	/* A device may lack either folder of counters, but not its own. */
+	const int folder_problem = access(folder, F_OK) == 0 ? 0 : errno;
 	int problem = 0;
 
 	if (!device_connect(worker, error)) {
@@ -146,6 +150,5 @@ bool counters_sweep(struct worker *worker, struct ledger *ledger, struct error *
 	arena_free(&arena);
 	if (problem)
 		return device_query_failed(worker, problem, error);
-	ledger_forget_unseen(ledger);
-	return true;
+	return port_files_conclude(ledger, folder_problem, error);
 }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "collector/crew.h"
 
 static void disconnect(struct worker *worker)
@@ -96,6 +97,17 @@ static void dismiss_unseen(struct ledger *ledger)
 	ledger_forget_unseen(ledger);
 }
 
+static bool netns_mode_is_exclusive(void)
+{
+	struct text is_shared = {};
+	const bool exclusive =
+		file_read_line("/sys/module/ib_core/parameters/netns_mode", &is_shared) == 0 &&
+		strcmp(text_string(&is_shared), "N") == 0;
+
+	text_free(&is_shared);
+	return exclusive;
+}
+
 bool devices_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
 {
 	const struct nldev_request request = { .command = RDMA_NLDEV_CMD_GET, .device = NO_DEVICE };
@@ -114,10 +126,15 @@ bool devices_sweep(struct worker *worker, struct ledger *ledger, struct error *e
 	if (problem)
 		return device_query_failed(worker, problem, error);
 	dismiss_unseen(ledger);
+	if (ledger->lines.count)
+		return true;
 	/* An open socket keeps ib_core from being unloaded. */
-	if (!ledger->lines.count)
-		disconnect(worker);
-	return true;
+	disconnect(worker);
+	if (!netns_mode_is_exclusive())
+		return true;
+	error_set(error, "no RDMA device to look at in this network namespace, and the netns mode is "
+			 "exclusive; run in the namespace that has the device");
+	return false;
 }
 
 struct single_reply {

@@ -21,7 +21,7 @@ static int put_file(struct text *attrs, uint16_t type, const char *path)
 	return problem;
 }
 
-static bool conclude(struct ledger *ledger, int problem, struct error *error)
+bool port_files_conclude(struct ledger *ledger, int problem, struct error *error)
 {
 	if (problem)
 		error_set(error,
@@ -62,7 +62,7 @@ bool links_sweep(struct worker *worker, struct ledger *ledger, struct error *err
 	}
 	text_free(&attrs);
 	arena_free(&arena);
-	return conclude(ledger, problem, error);
+	return port_files_conclude(ledger, problem, error);
 }
 
 /* The table has holes, so every entry is read. Returns 0 or an errno. */
@@ -108,5 +108,5 @@ bool gids_sweep(struct worker *worker, struct ledger *ledger, struct error *erro
 		problem = read_gid_table(worker, ledger,
 					 arena_printf(&arena, "%s/ports/%u", folder, port), port);
 	arena_free(&arena);
-	return conclude(ledger, problem, error);
+	return port_files_conclude(ledger, problem, error);
 }

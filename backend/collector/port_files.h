@@ -5,3 +5,5 @@
 
 sweeper links_sweep;
 sweeper gids_sweep;
+/* Ends a sweep that read a device's folder. `problem` is 0 or an errno. */
+bool port_files_conclude(struct ledger *ledger, int problem, struct error *error);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -24,6 +25,15 @@ bool proc_is_ours(struct error *error)
 	error_set(error,
 		  "/proc is missing or belongs to another pid namespace; mount this one's /proc");
 	return false;
+}
+
+bool proc_hides_processes(void)
+{
+	const ino_t outermost = 0xeffffffc; /* the kernel's PROC_PID_INIT_INO */
+	struct stat ours;
+
+	return (stat("/proc/self/ns/pid", &ours) == 0 && ours.st_ino != outermost) ||
+	       access("/proc/1/status", R_OK) != 0;
 }
 
 bool proc_read_lines(uint64_t id, const char *file, const char *const prefixes[], struct text *kept)

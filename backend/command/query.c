@@ -382,3 +382,19 @@ source_set query_relies_on(const struct query *query)
 		needs |= (*filter)->field->needs;
 	return needs;
 }
+
+bool query_relies_on_owners(const struct query *query)
+{
+	bool relies = false;
+
+	vector_each(filter, &query->filters) {
+		const struct field *field = (*filter)->field;
+
+		/* A pid is one of this namespace's. */
+		if ((*filter)->comparison == EQUAL && strcmp(field->name, "pid") == 0)
+			return false;
+		relies |= field->needs & SOURCE_BIT(SOURCE_THREAD) ||
+			  (query->table == &proc_table && field != &host_field);
+	}
+	return relies;
+}

@@ -149,6 +149,10 @@ static void examine_memlock(struct exam *exam, struct row *owner)
 
 void check_memlock(struct exam *exam)
 {
+	if (!exam->reported && !exam->pid && owners_are_hidden(exam->host))
+		exam_skip(exam, NULL, true,
+			  "some objects belong to processes that cannot be seen from here",
+			  "Run as root, in the host's pid namespace.");
 	check_each_owner(exam, examine_memlock);
 }
 

@@ -187,6 +187,7 @@ const struct table event_table = {
 		FIELD("lqpn", "The QP that it is about", .type = FIELD_ID, .get = get_of_subject),
 		FIELD("pid", "The object's process", .get = get_of_object),
 		FIELD("owner", "The object's process or [module]", .type = FIELD_NAME,
+		      .needs = SOURCE_BIT(SOURCE_THREAD),
 		      .get = get_of_object),
 		FIELD("field", "The first field that changed", .type = FIELD_NAME, MEMBER(field),
 		      .get = get_string),

@@ -152,6 +152,14 @@ void owners_count(struct host *host)
 	host->owners_version = whole ? version : 0;
 }
 
+bool owners_are_hidden(struct host *host)
+{
+	if (!attr_number_or(bytes_of(&host->hello), ATTR_HIDES_PROCESSES, false))
+		return false;
+	owners_count(host);
+	return map_get(&host->owners, 0) != NULL;
+}
+
 static void follow_climb(struct holdings *holdings, nanoseconds now)
 {
 	struct climb *climb = &holdings->climb;

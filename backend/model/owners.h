@@ -40,6 +40,8 @@ struct row *owner_of(const struct row *object);
 struct row *former_owner_of(const struct row *object);
 /* Counts again if anything has changed. */
 void owners_count(struct host *host);
+/* Whether some objects have no known owner, on a host where not every process can be seen. */
+bool owners_are_hidden(struct host *host);
 /* Also notes the totals, from which growth is told. */
 void owners_sample(struct host *host);
 void owners_free(struct host *host);

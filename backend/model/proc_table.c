@@ -226,7 +226,7 @@ const struct table proc_table = {
 	.name = "proc",
 	.title = "Procs",
 	.help = "Processes and modules that own objects; a row with no owner is the objects of "
-		"exited threads",
+		"threads that have exited or cannot be seen",
 	.needs = OBJECT_SOURCES | SOURCE_BIT(SOURCE_THREAD) | SOURCE_BIT(SOURCE_PROCESS),
 	.gather = gather_owners,
 	.id = "pid",

@@ -2,11 +2,19 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "model/owners.h"
 #include "model/tables.h"
 #include "session/session.h"
 
 static void add(struct caveats *caveats, enum caveat_kind kind, const char *text)
 {
+	/* One cause can spoil several sources. */
+	vector_each(earlier, &caveats->all) {
+		if (strcmp(earlier->text, text) == 0) {
+			earlier->kind = earlier->kind == CAVEAT_NOTICE ? kind : earlier->kind;
+			return;
+		}
+	}
 	vector_push(&caveats->all,
 		    (struct caveat){ .kind = kind, .text = arena_string(&caveats->arena, text) });
 }
@@ -106,6 +114,15 @@ static bool check_devices(const struct session *session, const struct host *host
 	return host->devices.count > 0;
 }
 
+static void check_owners(struct host *host, const struct query *query, struct caveats *caveats)
+{
+	if (owners_are_hidden(host))
+		add(caveats,
+		    query && query_relies_on_owners(query) ? CAVEAT_INCOMPLETE : CAVEAT_NOTICE,
+		    "some owners are unknown, since not every process can be seen from here; run "
+		    "as root, in the host's pid namespace");
+}
+
 static void add_dated(struct caveats *caveats, const char *before, nanoseconds wall,
 		      const char *after)
 {
@@ -181,6 +198,9 @@ void session_caveats(const struct session *session, uint32_t needs, const struct
 			of_host &= ~(SOURCE_BIT(SOURCE_THREAD) | SOURCE_BIT(SOURCE_PROCESS));
 		check_scope(session, &host->own, READER_FILES, of_host, query, caveats);
 		check_scope(session, &host->own, READER_PROCESSES, of_host, query, caveats);
+		if (of_host & SOURCE_BIT(SOURCE_THREAD) &&
+		    host->own.stores[SOURCE_THREAD].result == PHASE_COMPLETE)
+			check_owners(*each, query, caveats);
 		check_scope(session, &host->own, READER_LOG, of_host, query, caveats);
 		for (size_t index = first;
 		     session->model.hosts.count > 1 && index < caveats->all.count; index++)

@@ -90,3 +90,5 @@ bool query_wants_host(const struct query *query, struct host *host);
 bool query_wants_device(const struct query *query, const struct scope *device);
 /* The sources that decide which rows it has, rather than only what they show. */
 source_set query_relies_on(const struct query *query);
+/* Whether a process that cannot be seen could change which rows it has. */
+bool query_relies_on_owners(const struct query *query);

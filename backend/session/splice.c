@@ -112,6 +112,8 @@ static void splice_hello(struct feed *feed, struct bytes theirs)
 	array_each(type, kept)
 		attr_put_string(&hello, *type, attr_string(theirs, *type));
 	attr_put_number(&hello, ATTR_CLOCK_ORIGIN, (uint64_t)own_origin(feed->session));
+	if (attr_number_or(theirs, ATTR_HIDES_PROCESSES, false))
+		attr_put_number(&hello, ATTR_HIDES_PROCESSES, true);
 	attr_put_number(&hello, ATTR_LOG_ORIGIN, (uint64_t)splice->offset);
 	inject(feed, (struct frame_header){ .type = FRAME_HELLO, .device = NO_DEVICE }, &hello);
 	tell_of_clock(feed, theirs);

@@ -73,6 +73,7 @@ enum frame_attr {
 	ATTR_LOG_BEGINS, /* the wall time before which a keyframe has left the log out */
 	ATTR_TROUBLE, /* why what a capture holds of the host is not whole */
 	ATTR_LOG_ORIGIN, /* signed: the frames' time at which the log's clock read zero, if not 0 */
+	ATTR_HIDES_PROCESSES, /* in a hello: the collector cannot see all of the host's processes */
 };
 
 enum sweep_phase {
