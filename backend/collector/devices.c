@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "collector/crew.h"
 
-static void disconnect(struct worker *worker)
+void device_disconnect(struct worker *worker)
 {
 	nldev_close(worker->dump_socket);
 	nldev_close(worker->get_socket);
@@ -14,10 +14,22 @@ static void disconnect(struct worker *worker)
 	worker->get_socket = NULL;
 }
 
+static bool has_stack(struct error *error)
+{
+	if (access("/sys/class/infiniband", F_OK) == 0)
+		return true;
+	error_set(error, "no RDMA stack: /sys/class/infiniband is missing; load your adapter's "
+			 "driver (modprobe mlx5_ib, rdma_rxe, ...) or try --demo");
+	return false;
+}
+
 bool device_connect(struct worker *worker, struct error *error)
 {
 	int problem = 0;
 
+	/* Opening a socket would load ib_core. */
+	if (!worker->get_socket && !has_stack(error))
+		return false;
 	if (!worker->dump_socket)
 		problem = nldev_open(&worker->dump_socket);
 	if (!problem && !worker->get_socket)
@@ -54,7 +66,7 @@ void device_explain(int problem, struct error *error)
 bool device_query_failed(struct worker *worker, int problem, struct error *error)
 {
 	device_explain(problem, error);
-	disconnect(worker);
+	device_disconnect(worker);
 	return false;
 }
 
@@ -113,11 +125,8 @@ bool devices_sweep(struct worker *worker, struct ledger *ledger, struct error *e
 	const struct nldev_request request = { .command = RDMA_NLDEV_CMD_GET, .device = NO_DEVICE };
 	int problem;
 
-	if (access("/sys/class/infiniband", F_OK) != 0) {
+	if (!has_stack(error)) {
 		dismiss_unseen(ledger);
-		error_set(error,
-			  "no RDMA stack: /sys/class/infiniband is missing; load your adapter's "
-			  "driver (modprobe mlx5_ib, rdma_rxe, ...) or try --demo");
 		return false;
 	}
 	if (!device_connect(worker, error))
@@ -128,12 +137,12 @@ bool devices_sweep(struct worker *worker, struct ledger *ledger, struct error *e
 	dismiss_unseen(ledger);
 	if (ledger->lines.count)
 		return true;
-	/* An open socket keeps ib_core from being unloaded. */
-	disconnect(worker);
+	device_disconnect(worker);
 	if (!netns_mode_is_exclusive())
 		return true;
-	error_set(error, "no RDMA device to look at in this network namespace, and the netns mode is "
-			 "exclusive; run in the namespace that has the device");
+	error_set(error,
+		  "no RDMA device to look at in this network namespace, and the netns mode is "
+		  "exclusive; run in the namespace that has the device");
 	return false;
 }
 

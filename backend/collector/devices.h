@@ -10,6 +10,8 @@ sweeper system_sweep;
 
 /* Opens the worker's sockets if need be. */
 bool device_connect(struct worker *worker, struct error *error);
+/* An open socket keeps ib_core from being unloaded. */
+void device_disconnect(struct worker *worker);
 /* Says why a query failed and what to do about it. */
 void device_explain(int problem, struct error *error);
 /* Also drops the sockets, on which a dump may still be pending. Returns false. */

@@ -194,6 +194,8 @@ static bool next_job(struct worker *worker, struct job *job)
 				break;
 			}
 		}
+		if (!found && !worker->watched)
+			device_disconnect(worker);
 		if (!found)
 			pthread_cond_clockwait(
 				&worker->wake, &worker->lock, CLOCK_MONOTONIC,
@@ -212,8 +214,7 @@ static void destroy(struct worker *worker)
 	vector_free(&worker->jobs);
 	array_each(ledger, worker->ledgers)
 		ledger_free(ledger);
-	nldev_close(worker->dump_socket);
-	nldev_close(worker->get_socket);
+	device_disconnect(worker);
 	pthread_cond_destroy(&worker->wake);
 	pthread_mutex_destroy(&worker->lock);
 	free(worker);

@@ -97,6 +97,10 @@ static void run_replies(struct bytes input)
 	ledger = &worker.ledgers[first.header.source];
 	ledger->source = first.header.source;
 	for (int sweep = 0; sweep < 2; sweep++) {
+		/* The collector opens none on a host without an RDMA stack. */
+		if (!worker.get_socket)
+			REQUIRE(!nldev_open(&worker.dump_socket) &&
+				!nldev_open(&worker.get_socket));
 		*error.text = '\0';
 		ledger_new_round(ledger);
 		REQUIRE(objects_sweep(&worker, ledger, &error) || *error.text);
