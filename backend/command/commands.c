@@ -39,9 +39,8 @@ const struct command commands[] = {
 	  run_explain, .most_arguments = 2, .argument_kind = ARGUMENTS_NAMES, .instant = true },
 	{ "debug",
 	  "[all] [FILTER...] | on|off TARGET [func= file= line= format= event= gate= flags= "
-	  "level= host=] [for TIME] [keep] | sites TARGET [FILTER...] | presets | mute TEXT | "
-	  "guard [N] "
-	  "| restore",
+	  "level= host=] [for TIME|keep] | sites TARGET [FILTER...] | presets | "
+	  "mute TEXT [for TIME|keep] | guard [N] | restore",
 	  "List modules, or change their debug switches until exit", run_debug,
 	  .most_arguments = ANY, .argument_kind = ARGUMENTS_DEBUG },
 	{ "snapshot", "FILE", "Save the present state and the log as a capture", run_snapshot,
