@@ -3,9 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "collector/crew.h"
 
-static void disconnect(struct worker *worker)
+void device_disconnect(struct worker *worker)
 {
 	nldev_close(worker->dump_socket);
 	nldev_close(worker->get_socket);
@@ -13,10 +14,22 @@ static void disconnect(struct worker *worker)
 	worker->get_socket = NULL;
 }
 
+static bool has_stack(struct error *error)
+{
+	if (access("/sys/class/infiniband", F_OK) == 0)
+		return true;
+	error_set(error, "no RDMA stack: /sys/class/infiniband is missing; load your adapter's "
+			 "driver (modprobe mlx5_ib, rdma_rxe, ...) or try --demo");
+	return false;
+}
+
 bool device_connect(struct worker *worker, struct error *error)
 {
 	int problem = 0;
 
+	/* Opening a socket would load ib_core. */
+	if (!worker->get_socket && !has_stack(error))
+		return false;
 	if (!worker->dump_socket)
 		problem = nldev_open(&worker->dump_socket);
 	if (!problem && !worker->get_socket)
@@ -53,7 +66,7 @@ void device_explain(int problem, struct error *error)
 bool device_query_failed(struct worker *worker, int problem, struct error *error)
 {
 	device_explain(problem, error);
-	disconnect(worker);
+	device_disconnect(worker);
 	return false;
 }
 
@@ -96,16 +109,24 @@ static void dismiss_unseen(struct ledger *ledger)
 	ledger_forget_unseen(ledger);
 }
 
+static bool netns_mode_is_exclusive(void)
+{
+	struct text is_shared = {};
+	const bool exclusive =
+		file_read_line("/sys/module/ib_core/parameters/netns_mode", &is_shared) == 0 &&
+		strcmp(text_string(&is_shared), "N") == 0;
+
+	text_free(&is_shared);
+	return exclusive;
+}
+
 bool devices_sweep(struct worker *worker, struct ledger *ledger, struct error *error)
 {
 	const struct nldev_request request = { .command = RDMA_NLDEV_CMD_GET, .device = NO_DEVICE };
 	int problem;
 
-	if (access("/sys/class/infiniband", F_OK) != 0) {
+	if (!has_stack(error)) {
 		dismiss_unseen(ledger);
-		error_set(error,
-			  "no RDMA stack: /sys/class/infiniband is missing; load your adapter's "
-			  "driver (modprobe mlx5_ib, rdma_rxe, ...) or try --demo");
 		return false;
 	}
 	if (!device_connect(worker, error))
@@ -114,10 +135,15 @@ bool devices_sweep(struct worker *worker, struct ledger *ledger, struct error *e
 	if (problem)
 		return device_query_failed(worker, problem, error);
 	dismiss_unseen(ledger);
-	/* An open socket keeps ib_core from being unloaded. */
-	if (!ledger->lines.count)
-		disconnect(worker);
-	return true;
+	if (ledger->lines.count)
+		return true;
+	device_disconnect(worker);
+	if (!netns_mode_is_exclusive())
+		return true;
+	error_set(error,
+		  "no RDMA device to look at in this network namespace, and the netns mode is "
+		  "exclusive; run in the namespace that has the device");
+	return false;
 }
 
 struct single_reply {

@@ -180,7 +180,7 @@ const struct table event_table = {
 		FIELD("lqpn", "The QP that it is about", .type = FIELD_ID, .get = get_of_subject),
 		FIELD("pid", "The object's process", .get = get_of_object),
 		FIELD("owner", "The object's process or [module]", .type = FIELD_NAME,
-		      .get = get_of_object),
+		      .needs = SOURCE_BIT(SOURCE_THREAD), .get = get_of_object),
 		FIELD("field", "The first field that changed", .type = FIELD_NAME, MEMBER(field),
 		      .get = get_string),
 		FIELD("from", "Its old value; of a destroyed object, the last state",
