@@ -35,7 +35,7 @@ def guest(request: pytest.FixtureRequest, machines: contextlib.ExitStack) -> Gue
     name = request.param
     if name not in BOOTS:
         try:
-            BOOTS[name] = machines.enter_context(machine.boot(name))
+            BOOTS[name] = machines.enter_context(machine.boot_with_this_build(name))
         except LabUnavailable as error:
             BOOTS[name] = str(error)
     outcome = BOOTS[name]
@@ -49,12 +49,11 @@ def guest(request: pytest.FixtureRequest, machines: contextlib.ExitStack) -> Gue
 @pytest.fixture(scope="module")
 def fresh(guest: Guest) -> Iterator[Guest]:
     """Another guest on the same kernel, for one file's tests: its log has no past faults."""
-    with machine.boot(next(name for name, boot in BOOTS.items() if boot is guest)) as booted:
+    [name] = (name for name, boot in BOOTS.items() if boot is guest)
+    with machine.boot_with_this_build(name) as booted:
         yield booted
 
 
-# First, so that -m sees the marker.
-@pytest.hookimpl(tryfirst=True)  # type: ignore[misc]
 def _is_left_to_the_other_kernel(item: pytest.Item) -> bool:
     own = getattr(getattr(item, "callspec", None), "params", {}).get("guest")
     return own in ONE_KERNEL_IS_ENOUGH and any(
@@ -62,6 +61,8 @@ def _is_left_to_the_other_kernel(item: pytest.Item) -> bool:
         for name, parts in ONE_KERNEL_IS_ENOUGH.items() if name != own for part in parts)
 
 
+# First, so that -m sees the marker.
+@pytest.hookimpl(tryfirst=True)  # type: ignore[misc]
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     if os.environ.get("LAB_DIVIDE") == "1":
         items[:] = [item for item in items if not _is_left_to_the_other_kernel(item)]

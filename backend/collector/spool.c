@@ -17,17 +17,30 @@ enum {
 	FULL_SPOOL = 4 << 20,
 	MOST_PER_DRAIN = 1 << 20,
 	READ_SIZE = 64 * 1024,
+	LOCK_WAITS = 200,
+	LOCK_WAIT_MICROSECONDS = 5000,
 };
 
 static const char spool_name[] = "trace";
 
-/* Returns the folder, locked, or -1. */
+/*
+ * Returns the folder, locked, or -1. The holder may have lines that are in neither the pipe nor the
+ * file, so it is waited for; but only once if it is stuck.
+ */
 static int lock_folder(void)
 {
+	static bool holder_is_stuck;
 	int folder;
+	const bool is_open = run_folder_open(&folder, false) == 0;
 
-	if (run_folder_open(&folder, false) == 0 && flock(folder, LOCK_EX | LOCK_NB) == 0)
-		return folder;
+	for (int waits = holder_is_stuck ? 0 : LOCK_WAITS; is_open; waits--) {
+		holder_is_stuck = flock(folder, LOCK_EX | LOCK_NB) != 0;
+		if (!holder_is_stuck)
+			return folder;
+		if (!waits)
+			break;
+		usleep(LOCK_WAIT_MICROSECONDS);
+	}
 	if (folder >= 0)
 		close(folder);
 	return -1;
@@ -92,11 +105,9 @@ void spool_drain(void)
 
 void spool_note(nanoseconds uptime, const char *text)
 {
+	const int folder = lock_folder();
 	struct text line = {};
-	int folder = -1;
 
-	for (int tries = 0; tries < 20 && (folder = lock_folder()) < 0; tries++)
-		usleep(50000);
 	if (folder < 0)
 		return;
 	text_printf(&line, "rdmascope-%d [000] %" PRId64 ".%06d: rdmascope: %s\n", getpid(),

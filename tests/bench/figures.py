@@ -62,10 +62,9 @@ def median_seconds(guest: Guest, commands: Sequence[str], runs: int = 5) -> list
 
 @contextlib.contextmanager
 def lab(memory: str = "2G") -> Iterator[Guest]:
-    """Our programs are copied in, since the checkout is uncached and the peers' /usr is not."""
-    with machine.boot(os.environ.get("LAB_KERNEL", "6.12"), memory) as guest:
-        guest.run("mkdir /tmp/bin && cp build/rdmascope build/bench/floor /tmp/bin && "
-                  "mount --bind /tmp/bin/rdmascope build/rdmascope && "
+    """Each program has run once, so that none is read from the host while it is timed."""
+    with machine.boot_with_this_build(os.environ.get("LAB_KERNEL", "6.12"), memory) as guest:
+        guest.run("mkdir /tmp/bin && cp build/bench/floor /tmp/bin && "
                   "rdmascope dev && rdma link && /tmp/bin/floor && dmesg")
         yield guest
 

@@ -18,7 +18,6 @@ enum {
 	LOG_LINES = 1000,
 	RC = 2,
 	RTS = 3,
-	FULL_FRAME = 32 * 1024,
 };
 
 static const nanoseconds clock_origin = 1700000000 * SECOND;

@@ -22,6 +22,8 @@ KERNEL_ARGUMENTS = (
     # Checks and defences that only cost time in a throwaway guest.
     "cryptomgr.notests", "mitigations=off", "init_on_alloc=0", "rodata=off",
     "no_timer_check", "tsc=reliable",
+    # At the same address each time, a program's code is translated only once.
+    "norandmaps",
 )
 
 KVM = ("-accel", "kvm", "-cpu", "host", "-smp", "2")
@@ -65,6 +67,16 @@ def boot(kernel_name: str, memory: str | None = None,
             if qemu.poll() is not None or time.monotonic() > deadline:
                 raise LabUnavailable(f"kernel {kernel.release} did not boot{guest.last_words()}")
         (folder / "initramfs").unlink()
+        yield guest
+
+
+@contextlib.contextmanager
+def boot_with_this_build(kernel_name: str, memory: str | None = None) -> Iterator[Guest]:
+    """A guest that sees no later build, and so starts our programs from memory, twice as fast."""
+    with boot(kernel_name, memory) as guest:
+        guest.run("mkdir /run/pinned && for each in build/rdmascope build/lab/workload; do "
+                  "[ ! -e $each ] || { cp $each /run/pinned && "
+                  "mount --bind /run/pinned/${each##*/} $each; } || exit; done")
         yield guest
 
 

@@ -158,6 +158,8 @@ def test_the_screen_outlives_failures_and_hangs(guest, held):
 
         driver.behave(guest, delay_ms=FOR_EVER_MS)
         terminal.wait_for("rxe1 is stale")
+        guest.run("echo rdma_rxe: still heard >/dev/kmsg")
+        terminal.wait_for("still heard")
         with guest.background(["workload", "hold", "--name", "newcomer"]):
             terminal.wait_for("rxe0/1 .* RTS .* newcomer")
         terminal.type(":debug on rdma_cm\r")

@@ -6,11 +6,14 @@ from lab import program
 from lab.polling import eventually
 from lab.storage import nvme
 
+# Without the PSNs, which each keep-alive moves.
+HOST_QPS = "qp owner=nvme_rdma fields lqpn,rqpn,state,pdn,peer"
+
 
 def test_a_removed_nvme_target_can_be_studied_from_the_capture_alone(guest):
     with nvme.target(guest) as target:
         target.connect()
-        [live] = program.answers(guest, "qp owner=nvme_rdma")
+        [live] = program.answers(guest, HOST_QPS)
         with program.recording(guest, "nvme.capture", "-i", "200ms") as capture:
             target.break_connection()
             eventually(lambda: all(
@@ -20,8 +23,9 @@ def test_a_removed_nvme_target_can_be_studied_from_the_capture_alone(guest):
     lqpn = live[-1]["lqpn"]
     dead, shown, _, before, findings = program.replayed(
         capture, "qp gone owner=nvme_rdma", f"show qp {lqpn} gone", "seek start",
-        "qp owner=nvme_rdma", "doctor check=qp-destroyed")
-    assert {row["lqpn"] for row in dead} >= {row["lqpn"] for row in live} and before == live
+        HOST_QPS, "doctor check=qp-destroyed")
+    assert {row["lqpn"] for row in dead} >= {row["lqpn"] for row in live}
+    assert before == live
     assert (shown["owner"], shown["peer"]) == ("nvme_rdma", "192.0.2.1:4420")
     assert shown["history"][-1]["kind"] == "destroyed"
     assert [item["owner"] for item in shown["related"] if item["relation"] == "peer"] == [
