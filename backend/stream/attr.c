@@ -13,7 +13,7 @@ bool attr_find(struct bytes attrs, uint16_t type, struct bytes *value)
 
 	/* attr_each() without what it keeps for its caller: every field lookup comes here. */
 	for (size_t at = 0; at + sizeof(header) <= attrs.length;
-	     at += NLA_ALIGN((size_t)header.nla_len)) {
+	     at += header.nla_len + attr_padding(header.nla_len)) {
 		memcpy(&header, attrs.data + at, sizeof(header));
 		if (header.nla_len < sizeof(header) || header.nla_len > attrs.length - at)
 			break;
@@ -81,7 +81,7 @@ static void put_terminated(struct text *attrs, uint16_t type, struct bytes value
 
 	text_add_bytes(attrs, &header, sizeof(header));
 	text_add_bytes(attrs, value.data, length);
-	text_add_bytes(attrs, zeros, nuls + -(length + nuls) % NLA_ALIGNTO);
+	text_add_bytes(attrs, zeros, nuls + attr_padding(length + nuls));
 }
 
 void attr_put(struct text *attrs, uint16_t type, struct bytes value)

@@ -46,6 +46,11 @@ static inline bool bytes_read(struct bytes *from, void *into, size_t length)
 	return true;
 }
 
+static inline size_t attr_padding(size_t length)
+{
+	return -length % NLA_ALIGNTO;
+}
+
 static inline bool attr_next(struct attr *attr)
 {
 	struct nlattr header;
@@ -54,7 +59,7 @@ static inline bool attr_next(struct attr *attr)
 	if (!bytes_read(&attr->rest, &header, sizeof(header)) || header.nla_len < sizeof(header) ||
 	    !bytes_take(&attr->rest, header.nla_len - sizeof(header), &attr->value))
 		return false;
-	if (!bytes_take(&attr->rest, -(size_t)header.nla_len % NLA_ALIGNTO, &padding))
+	if (!bytes_take(&attr->rest, attr_padding(header.nla_len), &padding))
 		attr->rest.length = 0;
 	attr->type = (uint16_t)(header.nla_type & NLA_TYPE_MASK);
 	return true;

@@ -1,7 +1,6 @@
 """Decoding a saved log, and keeping up with a flood."""
 
 import itertools
-
 import re
 import signal
 import time

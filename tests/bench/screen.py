@@ -92,19 +92,20 @@ def keys() -> Iterator[Figure]:
 def memory() -> Iterator[Figure]:
     samples = []
     with scratch() as folder:
-        capture = synthetic_capture(folder / "churn", 1, 100_000, 100_000, seconds=7200, churn=100)
+        capture = synthetic_capture(folder / "churn", 1, 100_000, 100_000, seconds=8 * 3600,
+                                    churn=100)
         with contextlib.closing(Console(capture)) as console:
             os.write(console.master, b" ")
             for _ in range(4):
                 # Steps this short are played through, not jumped over.
-                for _ in range(6):
+                for _ in range(24):
                     os.write(console.master, b":step 299; bind F2 mark\r")
                     console.wait_for(b"mark'")
                     os.write(console.master, b"x")
                     console.drain(0.3)
                 samples.append(console.megabytes())
     yield Figure("Memory of the console: 100,000 QPs and MRs each, 200 replaced a second",
-                 f"{', '.join(f'{sample:.0f}' for sample in samples)} MB after each half hour",
+                 f"{', '.join(f'{sample:.0f}' for sample in samples)} MB after each two hours",
                  "under 128 MB, flat", max(samples) < 128 and samples[-1] <= 1.02 * samples[1])
 
 
