@@ -94,6 +94,8 @@ void row_list_look_ahead(const row_list *rows, size_t index)
 		return;
 	__builtin_prefetch(rows->items[index + 2 * (size_t)LOOKAHEAD]);
 	attrs = (const char *)rows->items[index + LOOKAHEAD]->attrs;
+	if (!attrs)
+		return;
 	__builtin_prefetch(attrs);
 	__builtin_prefetch(attrs + CACHE_LINE);
 }
