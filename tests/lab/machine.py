@@ -16,6 +16,7 @@ from lab.guest import Guest
 from lab.kernel import Kernel, fetch
 
 BOOT_TIMEOUT = 180
+CPU_INFO = Path("/proc/cpuinfo")
 
 KERNEL_ARGUMENTS = (
     "console=ttyS0", "quiet", "loglevel=1", "log_buf_len=4M", "printk.devkmsg=on", "panic=-1",
@@ -65,7 +66,9 @@ def boot(kernel_name: str, memory: str | None = None,
         deadline = time.monotonic() + BOOT_TIMEOUT
         while not broker.ready.wait(0.1):
             if qemu.poll() is not None or time.monotonic() > deadline:
-                raise LabUnavailable(f"kernel {kernel.release} did not boot{guest.last_words()}")
+                how = " under KVM (try LAB_ACCEL=tcg)" if _accelerator() == KVM else ""
+                raise LabUnavailable(
+                    f"kernel {kernel.release} did not boot{how}{guest.last_words()}")
         (folder / "initramfs").unlink()
         yield guest
 
@@ -89,7 +92,9 @@ def _accelerator() -> tuple[str, ...]:
 
 def _kvm_works() -> bool:
     """A nested or sandboxed host can have a /dev/kvm that QEMU cannot use."""
-    if not os.access("/dev/kvm", os.R_OK | os.W_OK):
+    # Without the processor's help, KVM starts a machine and then fails on the kernel's code.
+    assisted = {"vmx", "svm"} & set(CPU_INFO.read_text().split())
+    if not assisted or not os.access("/dev/kvm", os.R_OK | os.W_OK):
         return False
     try:
         host.call("qemu-system-x86_64", *KVM, "-nodefaults", "-display", "none", "-S",
