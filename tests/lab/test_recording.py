@@ -15,11 +15,13 @@ def test_a_removed_nvme_target_can_be_studied_from_the_capture_alone(guest):
         target.connect()
         [live] = program.answers(guest, HOST_QPS)
         with program.recording(guest, "nvme.capture", "-i", "200ms") as capture:
+            # The log may hold rejections from before.
+            now = guest.output("date +%s").strip()
             target.break_connection()
             eventually(lambda: all(
                 any(program.replayed(capture, command))
                 for command in (f"qp gone lqpn={live[-1]['lqpn']}",
-                                "event name=INVALID_SERVICE_ID")))
+                                f"event object=nvme name=INVALID_SERVICE_ID epoch ge {now}")))
     lqpn = live[-1]["lqpn"]
     dead, shown, _, before, findings = program.replayed(
         capture, "qp gone owner=nvme_rdma", f"show qp {lqpn} gone", "seek start",
