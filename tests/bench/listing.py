@@ -3,14 +3,16 @@
 import json
 import struct
 import time
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from bench.figures import GONE, SOURCE_QP, Figure, frames, lab, median_seconds, sweep_share
 from lab import driver, program
 from lab.devices import imitated_hardware
+from lab.guest import Guest
 
-LISTINGS = 60
+ROUNDS, LISTINGS = 6, 10
 
 
 def ten_thousand() -> Iterator[Figure]:
@@ -38,8 +40,10 @@ def faults(lasting: set[Any], listed: list[Any]) -> int:
     return len(lasting) - len(set(found)) + len(found) - len(set(found))
 
 
-def churn() -> Iterator[Figure]:
-    with lab() as guest, guest.background("workload churn --qps 5000 --mrs 5000 --rate 0") as job:
+def churn_round(guest: Guest) -> Counter[str]:
+    """Replacements get the highest ids, where they hide nothing, so a workload serves only briefly.
+    `rdma` goes last: if it still misses some, every listing before it was at risk."""
+    with guest.background("workload churn --qps 5000 --mrs 5000 --keep 50 --rate 25") as job:
         kept = job.json(timeout=600)
         qps, rkeys = set(kept["qps"]), {hex(rkey) for rkey in kept["rkeys"]}
 
@@ -50,20 +54,29 @@ def churn() -> Iterator[Figure]:
 
         both = ("qp fields lqpn", "mr fields rkey")
         one_shot = sum(faults_in(program.answers(guest, *both)) for _ in range(LISTINGS))
-        script = "; ".join(both * LISTINGS)
-        guest.run(["sh", "-c", 'rdmascope -j --record /shared/churn -c "$0" >/shared/out', script],
-                  timeout=3600)
-        live = [json.loads(line) for line in (guest.shared / "out").read_text().splitlines()]
-        # From the frames, since the history would have dropped most of them.
-        gone = {key for frame in frames(guest.shared / "churn")
-                if (frame.kind, frame.source) == (GONE, SOURCE_QP)
-                for key, in struct.iter_unpack("<Q", frame.payload)}
+        guest.run(["sh", "-c", 'rdmascope -j --record /shared/churn -c "$0" >/shared/out',
+                   "; ".join(both * LISTINGS)], timeout=3600)
         peer = {row["lqpn"] for row in guest.run("rdma -j res show qp", timeout=600).json()}
-    false = len(qps & gone)
-    yield Figure(f"{LISTINGS} listings of 10,000 objects under churn",
-                 f"missed or doubled: {one_shot} one-shot, {faults_in(live)} live; {false} of "
-                 f"{len(gone)} destroyed QPs false. `rdma` missed {len(qps - peer)} QPs in one",
-                 "none", not (one_shot or faults_in(live) or false))
+        job.stop(timeout=600)
+    live = [json.loads(line) for line in (guest.shared / "out").read_text().splitlines()]
+    assert len(live) == len(both) * LISTINGS
+    # From the frames, since the history would have dropped most of them.
+    gone = {key for frame in frames(guest.shared / "churn")
+            if (frame.kind, frame.source) == (GONE, SOURCE_QP)
+            for key, in struct.iter_unpack("<Q", frame.payload)}
+    (guest.shared / "churn").unlink()
+    return Counter(one_shot=one_shot, live=faults_in(live), gone=len(gone), false=len(qps & gone),
+                   peer_missed=len(qps - peer), peer_failed=int(not qps <= peer))
+
+
+def churn() -> Iterator[Figure]:
+    with lab() as guest:
+        total = sum((churn_round(guest) for _ in range(ROUNDS)), Counter[str]())
+    yield Figure(f"{ROUNDS * LISTINGS} listings of 10,000 objects under churn",
+                 f"missed or doubled: {total['one_shot']} one-shot, {total['live']} live; "
+                 f"{total['false']} of {total['gone']:,} destroyed QPs false. `rdma` missed "
+                 f"{total['peer_missed']} QPs in {total['peer_failed']} of {ROUNDS} listings",
+                 "none", not (total["one_shot"] or total["live"] or total["false"]))
 
 
 def budget() -> Iterator[Figure]:
