@@ -45,7 +45,8 @@ static enum status run_text(struct session *session, const struct options *optio
 	session_set_notice_handler(session, frontend.warning, frontend.context);
 	if (options->session.demo)
 		print_error("this is the demo: a replay of a recording, not this host");
-	status = load_keymaps(&interpreter, options, error);
+	status = load_keymaps(&interpreter, options, error) ?:
+							      session_fill_recording(session, error);
 	if (!status && options->command.count)
 		status = command_run(&interpreter, options->command, error);
 	else if (!status && options->commands)

@@ -89,9 +89,15 @@ void session_refresh_object(struct session *session, struct row *row)
 	fetch_around(session, row, NULL);
 }
 
-static bool is_swept_slowly(const struct session *session, const struct store *store)
+/* By age too: the period dates from the last sweep, and a dear table may have stretched it since.
+ */
+static bool is_swept_slowly(const struct session *session, const struct host *host,
+			    const struct store *store)
 {
-	return store->running || store->period > session->options->interval;
+	const nanoseconds interval = session->options->interval;
+
+	return store->running || store->period > interval ||
+	       host->now - store->swept > interval + interval / 2;
 }
 
 void session_refresh_rows(struct session *session, struct row *const *rows, size_t count)
@@ -105,7 +111,8 @@ void session_refresh_rows(struct session *session, struct row *const *rows, size
 		vector_each(device, &(*feed)->host->devices) {
 			const struct store *store = &(*device)->stores[source];
 
-			if (!is_swept_slowly(session, store) || store->result == PHASE_FAILED)
+			if (!is_swept_slowly(session, (*feed)->host, store) ||
+			    store->result == PHASE_FAILED)
 				continue;
 			text_truncate(&keys, 0);
 			for (size_t index = 0; index < count; index++) {

@@ -169,16 +169,19 @@ enum status session_open(struct session **session, const struct session_options 
 	opened->flood_limit = options->flood_limit;
 	session_set_waiter(opened, wait_plainly, opened);
 	status = open_replays(opened, error);
-	if (!status && options->record) {
-		status = recording_start(opened, &plan, &recording, error) ?:
-				 session_refresh(opened, CAPTURED_SOURCES, NULL, error);
-		session_send_watch(opened);
-	}
+	if (!status && options->record)
+		status = recording_start(opened, &plan, &recording, error);
 	if (status)
 		session_close(opened, &ignored);
 	else
 		*session = opened;
 	return status;
+}
+
+enum status session_fill_recording(struct session *session, struct error *error)
+{
+	return session->recordings.count ? session_keep_watching(session, CAPTURED_SOURCES, error) :
+					   STATUS_OK;
 }
 
 enum status session_close(struct session *session, struct error *error)

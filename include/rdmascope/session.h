@@ -32,6 +32,8 @@ struct session_options {
 /* The options must outlive the session. No collector starts until something needs it. */
 enum status session_open(struct session **session, const struct session_options *options,
 			 struct error *error);
+/* Reads every table for --record, since a command may end before the scheduled sweeps would. */
+enum status session_fill_recording(struct session *session, struct error *error);
 /* Undoes the session's debug switches and finishes its recording. */
 enum status session_close(struct session *session, struct error *error);
 

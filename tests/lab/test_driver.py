@@ -168,3 +168,26 @@ def test_the_screen_outlives_failures_and_hangs(guest, held):
         terminal.keys("q")
         assert terminal.wait_exit() == 0
     assert flagged_sites(guest) == before
+
+
+def test_a_recording_screen_opens_before_a_hanging_device_answers(guest, held):
+    driver.behave(guest, delay_ms=FOR_EVER_MS)
+    with program.screen(guest, "--timeout", "3600", "--record", "/shared/hanging") as terminal:
+        terminal.wait_for(r"rxe0/1 +1 +GSI")
+        terminal.keys("q")
+        assert terminal.wait_exit() == 0
+    result = program.run(guest, "-j", "--replay", "/shared/hanging", "qp")
+    assert [row["ifname"] for row in result.json()] == ["rxe0"]
+    assert result.status == 3 and "rxe1: the capture has no whole qp table" in result.stderr
+
+
+def test_rows_in_sight_stay_fresh_between_slow_sweeps_while_recording(guest, held):
+    """A sweep this slow puts the next one off for over half a minute."""
+    with guest.background("workload hold --device rxe1") as leaver:
+        row = rf"rxe1/1 +{leaver.json()['qps'][0]} "
+        driver.behave(guest, delay_ms=300)
+        with program.screen(guest, "--exclude", "rxe0", "--record", "/shared/slow") as terminal:
+            terminal.wait_for(row)
+            driver.behave(guest)
+            leaver.stop()
+            terminal.wait_gone(row, timeout=20)
