@@ -55,6 +55,14 @@ struct ledger_line *ledger_observe(struct ledger *ledger, uint64_t key, struct b
 	return line;
 }
 
+void ledger_resend_once(struct ledger *ledger, uint64_t key)
+{
+	struct ledger_line *line = map_get(&ledger->lines, key);
+
+	if (line && !line->resent)
+		line->resent = line->moving = true;
+}
+
 bool ledger_saw(const struct ledger *ledger, uint64_t key)
 {
 	const struct ledger_line *line = map_get(&ledger->lines, key);

@@ -4,12 +4,18 @@
 #include "base/map.h"
 #include "stream/frame.h"
 
+enum {
+	PLACE_BITS = 30,
+	PLACE_MASK = (1 << PLACE_BITS) - 1,
+};
+
 struct ledger_line {
 	uint64_t hash;
 	nanoseconds seen;
 	uint32_t round;
-	uint32_t place : 31; /* an object's port, or a thread's process */
+	uint32_t place : PLACE_BITS; /* an object's port, or a thread's process */
 	uint32_t moving : 1; /* it changed when last seen */
+	uint32_t resent : 1;
 };
 
 struct ledger {
@@ -28,6 +34,8 @@ typedef VECTOR(uint64_t) key_list;
 void ledger_new_round(struct ledger *ledger);
 struct ledger_line *ledger_observe(struct ledger *ledger, uint64_t key, struct bytes attrs,
 				   nanoseconds now);
+/* Once, sends an entry again though unchanged: only that shows it idle before a second sweep. */
+void ledger_resend_once(struct ledger *ledger, uint64_t key);
 bool ledger_saw(const struct ledger *ledger, uint64_t key);
 void ledger_list_unseen(const struct ledger *ledger, key_list *keys);
 void ledger_forget(struct ledger *ledger, uint64_t key);

@@ -55,7 +55,7 @@ static void introduce_thread(struct reading *reading, struct bytes entry)
 static void note_port(struct reading *reading, struct ledger_line *line, struct bytes entry)
 {
 	if (sources[reading->ledger->source].fetch_needs_port)
-		line->place = attr_number_or(entry, RDMA_NLDEV_ATTR_PORT_INDEX, 0) & INT32_MAX;
+		line->place = attr_number_or(entry, RDMA_NLDEV_ATTR_PORT_INDEX, 0) & PLACE_MASK;
 	reading->count++;
 }
 
@@ -312,6 +312,8 @@ enum fetch_result objects_fetch(struct worker *worker, struct ledger *ledger, co
 
 	if (!device_connect(worker, error))
 		return FETCH_FAILED;
+	vector_each(key, keys)
+		ledger_resend_once(ledger, *key);
 	fetch(&reading, keys);
 	ledger_flush(ledger);
 	needs_sweep = reading.portless.count > 0;

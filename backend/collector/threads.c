@@ -86,7 +86,7 @@ static void observe(uint64_t thread)
 	/* An unreadable thread is noted too, or each of its objects would try again. */
 	if (attrs.length || !map_get(&threads.lines, thread))
 		ledger_observe(&threads, thread, bytes_of(&attrs), clock_monotonic())->place =
-			process & INT32_MAX;
+			process & PLACE_MASK;
 	else
 		ledger_forget(&threads, thread);
 	text_free(&attrs);

@@ -189,5 +189,6 @@ def test_rows_in_sight_stay_fresh_between_slow_sweeps_while_recording(guest, hel
         with program.screen(guest, "--exclude", "rxe0", "--record", "/shared/slow") as terminal:
             terminal.wait_for(row)
             driver.behave(guest)
+            terminal.wait_for(row + r".* RTS +0 ", timeout=20)
             leaver.stop()
             terminal.wait_gone(row, timeout=20)
