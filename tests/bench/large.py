@@ -8,7 +8,8 @@ from bench.figures import (ENTRIES, MEGABYTE, SOURCE_QP, Figure, frames, lab, me
 from lab import program
 from lab.guest import Guest
 
-OPEN_SECONDS = 600
+# Long enough for every table to be swept again, twice.
+OPEN_SECONDS = 1500
 
 
 def megabytes(guest: Guest, pid: int) -> float:

@@ -24,11 +24,13 @@ def ten_thousand() -> Iterator[Figure]:
                 shows += median_seconds(guest, [f"rdmascope show qp {lqpn}"], runs=9)
                 if count == 10:
                     continue
-                ours, theirs, ours_json, theirs_json = median_seconds(guest, [
-                    "rdmascope qp", "rdma res show qp", "rdmascope -j qp", "rdma -j res show qp"])
+                ours, theirs, ours_json, theirs_json, floor = median_seconds(guest, [
+                    "rdmascope qp", "rdma res show qp", "rdmascope -j qp", "rdma -j res show qp",
+                    "/tmp/bin/floor"], runs=9)
     for form, own, peer in (("text", ours, theirs), ("JSON", ours_json, theirs_json)):
         yield Figure(f"List 10,000 QPs, {form}",
-                     f"{own:.2f} s; `rdma` {peer:.2f} s: {peer / own:.1f}×", "5×", peer >= 5 * own)
+                     f"{own:.2f} s; `rdma` {peer:.2f} s: {peer / own:.1f}×; a bare dump loop "
+                     f"{floor:.2f} s", "5×", peer >= 5 * own)
     yield Figure("`show qp N` among 10,000 QPs",
                  f"{shows[1]:.2f} s; among 10, {shows[0]:.2f} s: {shows[1] / shows[0]:.2f}×",
                  "within 1.5×", shows[1] <= 1.5 * shows[0])

@@ -90,23 +90,25 @@ def keys() -> Iterator[Figure]:
 
 
 def memory() -> Iterator[Figure]:
-    samples = []
+    hourly = []
     with scratch() as folder:
-        capture = synthetic_capture(folder / "churn", 1, 100_000, 100_000, seconds=8 * 3600,
+        capture = synthetic_capture(folder / "churn", 1, 100_000, 100_000, seconds=24 * 3600,
                                     churn=100)
         with contextlib.closing(Console(capture)) as console:
             os.write(console.master, b" ")
-            for _ in range(4):
+            for _ in range(24):
                 # Steps this short are played through, not jumped over.
-                for _ in range(24):
+                for _ in range(12):
                     os.write(console.master, b":step 299; bind F2 mark\r")
                     console.wait_for(b"mark'")
                     os.write(console.master, b"x")
-                    console.drain(0.3)
-                samples.append(console.megabytes())
+                    console.drain(0.1)
+                hourly.append(console.megabytes())
+    highest = [max(hourly[start:start + 6]) for start in range(0, 24, 6)]
     yield Figure("Memory of the console: 100,000 QPs and MRs each, 200 replaced a second",
-                 f"{', '.join(f'{sample:.0f}' for sample in samples)} MB after each two hours",
-                 "under 128 MB, flat", max(samples) < 128 and samples[-1] <= 1.02 * samples[1])
+                 f"at most {', '.join(f'{each:.0f}' for each in highest)} MB in each quarter of "
+                 "a day", "under 128 MB, flat",
+                 max(highest) < 128 and max(highest[2:]) <= 1.02 * max(highest[:2]))
 
 
 def terminal() -> Iterator[Figure]:
