@@ -134,7 +134,8 @@ static enum status prepare(const struct call *call, const struct recording_plan 
 
 	if (session_is_replay(session))
 		replay_take_control(&session->replay);
-	status = session_refresh(session, CAPTURED_SOURCES, NULL, call->error);
+	status = session_refresh(session, CAPTURED_SOURCES, NULL, call->error) ?:
+			 call_check_names(call, trigger);
 	if (status || session_is_replay(session))
 		return status;
 	if (!session_has_more_to_come(session) ||

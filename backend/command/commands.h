@@ -64,6 +64,8 @@ enum status call_check_input(const struct call *call, const char *path);
 /* Warns of each caveat. Fails, with nothing more to say, if the data is not whole. */
 enum status call_report_caveats(const struct call *call, source_set needs,
 				const struct query *query);
+/* For a command that reports no caveats: refuses an unknown host, and tells of an absent device. */
+enum status call_check_names(const struct call *call, const struct query *query);
 /* Reads what the query needs: twice, an interval apart, if it names a rate. */
 enum status call_refresh_for(const struct call *call, const struct query *query, source_set needs);
 /* Looks for as long as the doctor's checks need. */

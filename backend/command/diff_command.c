@@ -51,6 +51,9 @@ static enum status compare(const struct call *call, const struct query *query,
 	row_list rows = {};
 	bool whole;
 
+	/* Rows bear the second capture's name for their host. */
+	if (session_lacks_host(sides[1].session, query))
+		return fail(call->error, STATUS_UNAVAILABLE, NO_SUCH_HOST);
 	diff_models(&sides[0].session->model, &sides[1].session->model, &rows, &notes);
 	listing_make(&listing, query, call->frontend->columns, &rows);
 	call->frontend->listing(call->frontend->context, &listing);

@@ -99,7 +99,7 @@ static bool finds_error(struct session *session, const struct query *query)
 
 static enum status examine(const struct call *call, const struct query *query)
 {
-	enum status status = call_prepare_doctor(call, query);
+	enum status status = call_prepare_doctor(call, query) ?: call_check_names(call, query);
 	struct listing listing;
 
 	if (status)

@@ -19,6 +19,15 @@ enum status call_report_caveats(const struct call *call, source_set needs,
 	return status;
 }
 
+enum status call_check_names(const struct call *call, const struct query *query)
+{
+	if (session_lacks_host(call->session, query))
+		return fail(call->error, STATUS_UNAVAILABLE, NO_SUCH_HOST);
+	if (session_lacks_device(call->session, query))
+		call->frontend->warning(call->frontend->context, NO_SUCH_DEVICE);
+	return STATUS_OK;
+}
+
 enum status call_refresh_for(const struct call *call, const struct query *query, source_set needs)
 {
 	struct session *session = call->session;

@@ -153,9 +153,14 @@ bool query_wants_host(const struct query *query, struct host *host)
 	bool wanted = true;
 
 	for (size_t index = 0; query && index < query->filters.count; index++) {
+		struct filter filter = *query->filters.items[index];
+		/* By name, since `diff` has a host field of its own. */
+		const bool is_on_host = strcmp(filter.field->name, host_field.name) == 0;
+
+		filter.field = &host_field;
 		/* One that has not said its name yet might be the one. */
-		if (query->filters.items[index]->field == &host_field && host->hello.length)
-			wanted &= filter_matches(query->filters.items[index], &own, &scratch);
+		if (is_on_host && host->hello.length)
+			wanted &= filter_matches(&filter, &own, &scratch);
 	}
 	arena_free(&scratch);
 	return wanted || looks_afar(query);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
+#include "doctor/doctor.h"
 #include "model/owners.h"
 #include "model/tables.h"
 #include "session/session.h"
@@ -159,33 +160,34 @@ static void check_past(const struct model *model, const struct query *query, sou
 			  " have been dropped; a recording keeps them all");
 }
 
-/* An empty list from no host at all would pass for an answer. */
-static void check_hosts_named(const struct model *model, const struct query *query,
-			      struct caveats *caveats)
+bool session_lacks_host(const struct session *session, const struct query *query)
 {
-	vector_each(host, &model->hosts) {
+	vector_each(host, &session->model.hosts) {
 		if (query_wants_host(query, *host))
-			return;
+			return false;
 	}
-	if (model->hosts.count > 1)
-		add(caveats, CAVEAT_INCOMPLETE, NO_SUCH_HOST);
+	return session->model.hosts.count > 0;
 }
 
-/* Only a notice, since a script may well ask after a device that has gone. */
-static void check_devices_named(const struct model *model, const struct query *query,
-				struct caveats *caveats)
+bool session_lacks_device(const struct session *session, const struct query *query)
 {
 	bool has_devices = false;
 
-	vector_each(host, &model->hosts) {
+	vector_each(host, &session->model.hosts) {
 		vector_each(device, &(*host)->devices) {
 			if (query_wants_device(query, *device))
-				return;
+				return false;
 			has_devices |= query_wants_host(query, *host);
 		}
 	}
-	if (has_devices)
-		add(caveats, CAVEAT_NOTICE, "the filter fits no present device; 'dev' lists them");
+	return has_devices;
+}
+
+static bool is_about_present_devices(const struct query *query)
+{
+	return query->table == &doctor_table ||
+	       (!query->of_the_gone && !query->table->gather &&
+		query->table->needs & sources_read_by(READER_DEVICE));
 }
 
 void session_caveats(const struct session *session, uint32_t needs, const struct query *query,
@@ -195,10 +197,12 @@ void session_caveats(const struct session *session, uint32_t needs, const struct
 
 	*caveats = (struct caveats){};
 	check_past(&session->model, query, needs, caveats);
-	check_hosts_named(&session->model, query, caveats);
-	if (query && !query->of_the_gone && !query->table->gather &&
-	    query->table->needs & sources_read_by(READER_DEVICE))
-		check_devices_named(&session->model, query, caveats);
+	/* An empty list from no host at all would pass for an answer. */
+	if (session_lacks_host(session, query))
+		add(caveats, CAVEAT_INCOMPLETE, NO_SUCH_HOST);
+	/* Only a notice, since a script may well ask after a device that has gone. */
+	if (query && is_about_present_devices(query) && session_lacks_device(session, query))
+		add(caveats, CAVEAT_NOTICE, NO_SUCH_DEVICE);
 	vector_each(each, &session->model.hosts) {
 		const struct host *host = *each;
 		const size_t first = caveats->all.count + (host->trouble != NULL);

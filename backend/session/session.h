@@ -9,6 +9,7 @@
 #include "session/replay.h"
 
 #define NO_SUCH_HOST "no host has that name; 'dev fields host' lists them"
+#define NO_SUCH_DEVICE "the filter fits no present device; 'dev' lists them"
 
 /* A request that is being waited for. */
 struct pending {
@@ -72,6 +73,9 @@ enum status session_sleep(struct session *session, nanoseconds duration, struct 
 enum status session_wait_for_input(struct session *session, int fd, struct error *error);
 /* Whether session_caveats() would find nothing missing. */
 bool session_is_whole(const struct session *session, source_set needs, const struct query *query);
+/* Whether the query's filters rule out every host, or every device of the hosts that are left. */
+bool session_lacks_host(const struct session *session, const struct query *query);
+bool session_lacks_device(const struct session *session, const struct query *query);
 
 /* Reads these sources afresh: on the devices that the query can match, or on all without one. */
 enum status session_refresh(struct session *session, source_set needs, const struct query *query,

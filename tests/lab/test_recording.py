@@ -89,3 +89,10 @@ def test_a_diff_names_the_owners(guest):
     assert facts["leaving", "vanished", "mr", None]["objects"] == 3
     assert facts["coming", "appeared", "qp", "ERR"]["ids"] == [lqpn]
     assert any("retry_rnr_exceeded_err" in row.get("detail", "") for row in rows)
+
+
+def test_a_trigger_on_a_mistyped_name_says_so_at_once(guest):
+    record = ("record", "/tmp/rare", "last", "2s", "for", "1s", "when", "qp")
+    assert "no host has that name" in program.complaint(program.run(guest, *record, "host=lba"))
+    result = program.run(guest, *record, "dev=rxe9")
+    assert result.status == 1 and "fits no present device" in result.stderr.splitlines()[0], result

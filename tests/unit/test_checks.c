@@ -15,6 +15,7 @@ Test(checks, tables)
 		{ "assert no qp dev=mlx5_9", .complaint = "the filter fits no present device" },
 		{ "assert no qp link=mlx5_9/1", .complaint = "the filter fits no present device" },
 		{ "assert no dev dev=mlx5_9" },
+		{ "assert no qp host=node state=SQD" },
 		{ "assert no", REFUSED("usage: assert") },
 		{ "assert no qpp", REFUSED("did you mean 'qp'?") },
 		{ "assert no qp limit 0", REFUSED("takes only filters") },
@@ -25,6 +26,26 @@ Test(checks, tables)
 	};
 
 	EXPECT_EXCHANGES(usual_capture(), exchanges);
+}
+
+Test(checks, a_mistyped_name_is_never_met_with_silence)
+{
+	const char *capture = usual_capture();
+	struct arena arena = {};
+	const struct exchange exchanges[] = {
+		{ "assert no qp host=nod state=ERR", CANNOT_TELL("no host has that name") },
+		{ "assert no log host=nod", CANNOT_TELL("no host has that name") },
+		{ "doctor host=nod", CANNOT_TELL("no host has that name") },
+		{ arena_printf(&arena, "diff %s %s host=nod", capture, capture),
+		  CANNOT_TELL("no host has that name") },
+		{ arena_printf(&arena, "record %s last 5s when qp host=nod", scratch_path("rare")),
+		  CANNOT_TELL("no host has that name") },
+		{ "assert no doctor dev=mlx5_9", .complaint = "fits no present device" },
+		{ "doctor dev=mlx5_9", .complaint = "fits no present device" },
+	};
+
+	EXPECT_EXCHANGES(capture, exchanges);
+	arena_free(&arena);
 }
 
 Test(checks, nothing_passes_on_an_incomplete_table)

@@ -99,6 +99,30 @@ Test(limits, a_script_without_an_end_is_refused_at_its_first_line)
 			(struct exchange){ "source /dev/zero", REFUSED("over 65536 bytes") });
 }
 
+static void expect_hello(size_t name_length, size_t padding, size_t name_kept, bool kernel_kept)
+{
+	const struct spec unknown = { 999, .string = filler(padding / 2) };
+	struct scene scene = scene_usual();
+	struct session_summary summary;
+	struct console console;
+
+	scene_frame(&scene, (struct frame_header){ .type = FRAME_HELLO, .device = NO_DEVICE },
+		    SPECS({ ATTR_HOST_NAME, .string = filler(name_length) }, unknown, unknown,
+			  { ATTR_KERNEL_RELEASE, .string = "6.12" }));
+	cr_assert_eq(console_open(&console, scene_save(&scene)), STATUS_OK);
+	cr_assert_eq(console_run(&console, "dev count"), STATUS_OK);
+	summary = session_summarize(console.session);
+	cr_expect_str_eq(summary.host, filler(name_kept));
+	cr_expect_eq(summary.kernel != NULL, kernel_kept);
+	console_close(&console);
+}
+
+Test(limits, a_long_hello_is_cut)
+{
+	expect_hello(255, 63 * KIB, 255, true);
+	expect_hello(256, 64 * KIB, 255, false);
+}
+
 static const char *with_devices(uint32_t count)
 {
 	struct scene scene = scene_usual();
