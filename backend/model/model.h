@@ -107,7 +107,8 @@ struct host {
 	bool has_missed_frames; /* and no keyframe has made up for them yet */
 	nanoseconds resumed; /* the wall time before which a jump has left out the past, or 0 */
 	struct map owners;
-	uint64_t owners_version; /* of the tables when all were last counted */
+	source_set uncounted; /* where an object may have come, gone or changed hands since */
+	bool counted_every_table;
 	uint32_t owner_round;
 
 	struct decoder *decoder;

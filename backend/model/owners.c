@@ -75,7 +75,7 @@ struct row *owner_of(const struct row *object)
 		owner = row_make(&proc_table, &host->own, (struct bytes){});
 		owner->key = key;
 		owner->history = allocate(sizeof(struct holdings));
-		owner->born = host->owners_version ? host->now : 0;
+		owner->born = host->counted_every_table ? host->now : 0;
 		map_put(&host->owners, key, owner);
 	}
 	/* Once a count, since a process may rename itself. */
@@ -98,14 +98,39 @@ static bool has_every_table(const struct host *host)
 
 static void count_store(const struct store *store, enum source source)
 {
-	map_each(slot, &store->rows) {
-		struct holdings *holdings = owner_of(slot->value)->history;
+	/* Spares parsing each entry: a thread's objects all have one owner. */
+	struct map by_thread = {};
 
+	map_each(slot, &store->rows) {
+		const struct row *object = slot->value;
+		struct holdings *holdings = map_get(&by_thread, (uintptr_t)object->thread);
+
+		if (!holdings) {
+			holdings = owner_of(object)->history;
+			if (object->thread)
+				map_put(&by_thread, (uintptr_t)object->thread, holdings);
+		}
 		holdings->counts[source]++;
 		holdings->total++;
-		holdings->registered +=
-			attr_number_or(row_attrs(slot->value), RDMA_NLDEV_ATTR_RES_MRLEN, 0);
+		if (source == SOURCE_MR)
+			holdings->registered +=
+				attr_number_or(row_attrs(object), RDMA_NLDEV_ATTR_RES_MRLEN, 0);
 	}
+	map_free(&by_thread);
+}
+
+static void count_source(struct host *host, enum source source)
+{
+	map_each(slot, &host->owners) {
+		struct holdings *holdings = ((struct row *)slot->value)->history;
+
+		holdings->total -= holdings->counts[source];
+		holdings->counts[source] = 0;
+		if (source == SOURCE_MR)
+			holdings->registered = 0;
+	}
+	vector_each(device, &host->devices)
+		count_store(&(*device)->stores[source], source);
 }
 
 static void drop_empty_owners(struct host *host)
@@ -125,31 +150,29 @@ static void drop_empty_owners(struct host *host)
 	vector_free(&empty);
 }
 
+void owners_note_change(struct host *host, enum source source)
+{
+	host->uncounted |=
+		source == SOURCE_THREAD ? OBJECT_SOURCES : OBJECT_SOURCES & SOURCE_BIT(source);
+	/* A QP that rdma_cm made is its cm_id's owner's. */
+	if (source == SOURCE_CM_ID)
+		host->uncounted |= SOURCE_BIT(SOURCE_QP);
+}
+
 void owners_count(struct host *host)
 {
 	const bool whole = has_every_table(host);
-	uint64_t version = 1;
 
-	source_each(source, OBJECT_SOURCES | SOURCE_BIT(SOURCE_THREAD))
-		version += host->model->versions[source];
-	if (whole && version == host->owners_version)
+	if (!host->uncounted && whole == host->counted_every_table)
 		return;
 	host->owner_round++;
-	map_each(slot, &host->owners) {
-		struct holdings *holdings = ((struct row *)slot->value)->history;
-
-		memset(holdings->counts, 0, sizeof(holdings->counts));
-		holdings->total = 0;
-		holdings->registered = 0;
-	}
-	vector_each(device, &host->devices) {
-		source_each(source, OBJECT_SOURCES)
-			count_store(&(*device)->stores[source], source);
-	}
+	source_each(source, host->uncounted)
+		count_source(host, source);
 	drop_empty_owners(host);
 	map_each(slot, &host->owners)
 		((struct holdings *)((struct row *)slot->value)->history)->counted = whole;
-	host->owners_version = whole ? version : 0;
+	host->uncounted = 0;
+	host->counted_every_table = whole;
 }
 
 bool owners_are_hidden(struct host *host)
@@ -209,5 +232,6 @@ void owners_free(struct host *host)
 		row_release(slot->value);
 	}
 	map_free(&host->owners);
-	host->owners_version = 0;
+	host->uncounted = OBJECT_SOURCES;
+	host->counted_every_table = false;
 }

@@ -38,7 +38,9 @@ uint64_t owner_key(const struct row *object);
 struct row *owner_of(const struct row *object);
 /* The same for a destroyed object, with a reference. If the owner has gone too, as it last was. */
 struct row *former_owner_of(const struct row *object);
-/* Counts again if anything has changed. */
+/* Says that a row of the source has changed in a way that may matter to the counts. */
+void owners_note_change(struct host *host, enum source source);
+/* Counts again the tables that have changed. */
 void owners_count(struct host *host);
 /* Whether some objects have no known owner, on a host where not every process can be seen. */
 bool owners_are_hidden(struct host *host);

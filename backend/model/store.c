@@ -5,6 +5,7 @@
 #include "model/events.h"
 #include "model/history.h"
 #include "model/joins.h"
+#include "model/owners.h"
 #include "model/tables.h"
 
 enum {
@@ -54,6 +55,7 @@ static void empty_scope(struct scope *scope, bool rewinds)
 		map_free(&store->rows);
 		free(store->problem);
 		*store = (struct store){ .deaths = store->deaths };
+		owners_note_change(scope->host, source);
 		scope->host->model->versions[source]++;
 	}
 	map_free(&scope->cm_id_by_qp);
@@ -64,6 +66,13 @@ void device_free(struct scope *device)
 {
 	row_release(device->row);
 	free(device);
+}
+
+/* Objects hold on to their thread, so its own coming and going changes no count. */
+static void note_coming_or_going(struct host *host, enum source source)
+{
+	if (source != SOURCE_THREAD)
+		owners_note_change(host, source);
 }
 
 static void forget_unused_devices(struct host *host)
@@ -118,6 +127,7 @@ void scope_remove_row(struct scope *scope, enum source source, uint64_t key)
 	scope->host->entry_bytes -= bytes_of_entry(row_attrs(row));
 	row->gone = scope->host->now;
 	joins_remove(row);
+	note_coming_or_going(scope->host, source);
 	if (sources[source].raw_command)
 		row_release(map_remove(&scope->stores[SOURCE_RAW].rows, raw_key(source, key)));
 	if (source == SOURCE_DEV)
@@ -243,6 +253,7 @@ static void add_row(struct scope *scope, enum source source, const struct entry 
 	map_put(&store->rows, entry->key, row);
 	link_row(scope, source, row);
 	joins_link_process(host, source, row);
+	note_coming_or_going(host, source);
 	if (row->born)
 		events_note_birth(row);
 }
@@ -255,6 +266,8 @@ void scope_put_row(struct scope *scope, enum source source, const struct entry *
 	struct arena arena = {};
 	struct portrait before;
 	uint64_t count;
+	uintptr_t thread;
+	bool differs;
 
 	if (row && row_was_replaced(row, entry->attrs)) {
 		scope_remove_row(scope, source, entry->key);
@@ -272,15 +285,20 @@ void scope_put_row(struct scope *scope, enum source source, const struct entry *
 		add_row(scope, source, entry);
 		return;
 	}
-	if (is_news && differs_beyond_traffic(row_attrs(row), entry->attrs)) {
+	differs = differs_beyond_traffic(row_attrs(row), entry->attrs);
+	if (is_news && differs) {
 		row->changed = scope->host->now;
 		subject = events_subject_of(row, source);
 	}
 	if (subject)
 		before = portrait_take(subject, &arena);
 	count = source == SOURCE_COUNTER ? attr_number_or(row_attrs(row), ENTRY_COUNT, 0) : 0;
+	thread = (uintptr_t)row->thread;
 	update_row(row, entry);
 	link_row(scope, source, row);
+	/* Linking alone can hand a QP to a cm_id, or an object to a thread. */
+	if (differs || source == SOURCE_CM_ID || thread != (uintptr_t)row->thread)
+		owners_note_change(scope->host, source);
 	if (subject)
 		events_note_change(subject, &before, entry->elapsed);
 	if (is_news && source == SOURCE_COUNTER)

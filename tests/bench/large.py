@@ -8,7 +8,7 @@ from bench.figures import (ENTRIES, MEGABYTE, SOURCE_QP, Figure, frames, lab, me
 from lab import program
 from lab.guest import Guest
 
-# Long enough for every table to be swept again, twice.
+# Long enough for every table to be swept again.
 OPEN_SECONDS = 1500
 
 
@@ -19,13 +19,20 @@ def megabytes(guest: Guest, pid: int) -> float:
     return sum(int(line.split()[1]) for line in peaks.splitlines()) * 1024 / MEGABYTE
 
 
+def cpu_seconds(guest: Guest, pid: int) -> float:
+    user, system = guest.output(f"cut -d ' ' -f 14,15 /proc/{pid}/stat").split()
+    return (int(user) + int(system)) / 100
+
+
 def open_screen(guest: Guest) -> Iterator[Figure]:
     with guest.background("workload churn --qps 100 --mrs 100 --rate 20") as churn, \
             program.screen(guest, "--record", "/shared/large") as terminal:
         churn.json()
         progress = terminal.wait_for(r"loading the qp table: \d+ so far", timeout=120)
         age = terminal.wait_for(r"swept \S+ ago", timeout=600)
+        before = cpu_seconds(guest, terminal.pid)
         time.sleep(OPEN_SECONDS)
+        busy = (cpu_seconds(guest, terminal.pid) - before) / OPEN_SECONDS
         peak = megabytes(guest, terminal.pid)
         terminal.keys("q")
         terminal.wait_exit()
@@ -35,7 +42,8 @@ def open_screen(guest: Guest) -> Iterator[Figure]:
     share, scheduled, sweeps = sweep_share(guest.shared / "large")
     yield Figure("The screen on 100,000 QPs: visible rows",
                  f"fresh in {len(fresh)} of {OPEN_SECONDS} seconds; it showed \"{progress[0]}\" "
-                 f"and \"{age[0]}\"", "every interval", len(fresh) >= 0.95 * OPEN_SECONDS)
+                 f"and \"{age[0]}\". The console took {busy:.0%} of the CPU",
+                 "every interval", len(fresh) >= 0.95 * OPEN_SECONDS)
     yield Figure("The same: sweeps after the first",
                  f"{share:.1%} of the time, with {sweeps} of the QPs; scheduled at {scheduled:.1%}",
                  "at most 5%", max(share, scheduled) <= 0.05)

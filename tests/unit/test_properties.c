@@ -386,3 +386,63 @@ Test(properties, any_order_of_seeks_gives_what_playing_to_that_time_does)
 		console_close(&jumping);
 	}
 }
+
+/* Few ids, so that they meet. Only a QP's number passes from a module to a process. */
+static void change_ownership_at_random(struct scene *scene)
+{
+	const uint64_t id = 2 + (uint64_t)below(3);
+	const struct spec own = { RES(PID), 200 + id };
+	const struct spec module = { RES(KERN_NAME), .string = id % 2 ? "rdma_cm" : "nvme_rdma" };
+	const enum source gone[] = { SOURCE_QP, SOURCE_MR, SOURCE_CM_ID, SOURCE_THREAD };
+	const enum source source = gone[below(ARRAY_SIZE(gone))];
+	const int choice = below(20);
+
+	if (choice < 6) {
+		scene_entry(scene, 2, SOURCE_QP, id,
+			    SPECS({ RES(LQPN), id }, { RES(SQ_PSN), (uint64_t)below(9) },
+				  below(4) && id != 3 ? own : module));
+	} else if (choice < 9) {
+		scene_entry(scene, 2, SOURCE_MR, id,
+			    SPECS({ RES(MRN), id }, { RES(MRLEN), (uint64_t)below(3) }, own));
+	} else if (choice < 12) {
+		scene_entry(scene, 2, SOURCE_CM_ID, id,
+			    SPECS({ RES(CM_IDN), id }, { RES(LQPN), 2 + (uint64_t)below(3) },
+				  id == 3 ? own : module));
+	} else if (choice < 15) {
+		scene_entry(scene, NO_DEVICE, SOURCE_THREAD, own.number,
+			    SPECS({ ENTRY_PROC_STATUS,
+				    .string = below(2) ? "Tgid:\t7\n" : "Tgid:\t8\n" }));
+	} else if (choice < 19) {
+		scene_gone(scene, source == SOURCE_THREAD ? NO_DEVICE : 2, source,
+			   source == SOURCE_THREAD ? own.number : id);
+	} else {
+		scene_gone(scene, NO_DEVICE, SOURCE_DEV, 2);
+		scene_device(scene, 2, "mlx5_1");
+		report_all(scene, 2);
+	}
+}
+
+/* Each sweep of the processes has the owners counted. */
+static const char *holdings_after(int steps, bool counts_each_step)
+{
+	struct scene scene = scene_usual();
+
+	state = seed;
+	scene_gone(&scene, NO_DEVICE, SOURCE_DEV, 1);
+	for (int step = 0; step < steps; step++) {
+		change_ownership_at_random(&scene);
+		if (counts_each_step)
+			scene_report(&scene, NO_DEVICE, SOURCE_PROCESS, PHASE_COMPLETE);
+	}
+	return answer_of(scene_save(&scene),
+			 "proc sort pid,owner fields pid,owner,qp,mr,cm_id,registered");
+}
+
+Test(properties, counting_owners_after_each_change_gives_what_one_count_does)
+{
+	while (next_seed()) {
+		for (int steps = 1; steps <= TRIES; steps++)
+			cr_assert_str_eq(holdings_after(steps, true), holdings_after(steps, false),
+					 "seed %u: %d steps", seed, steps);
+	}
+}

@@ -209,6 +209,7 @@ static void read_keys(struct screen *screen)
 static void keep_fresh(struct screen *screen)
 {
 	struct view *view = screen_main_view(screen);
+	nanoseconds interval;
 
 	if (!screen->prompt.kind)
 		screen->completed_from = 0;
@@ -216,7 +217,10 @@ static void keep_fresh(struct screen *screen)
 					       screen->completed_from);
 	if (clock_monotonic() < screen->next_refresh)
 		return;
-	screen->next_refresh = clock_monotonic() + session_summarize(screen->session).interval;
+	/* From when it was due, so that a long listing does not shift every later refresh. */
+	interval = session_summarize(screen->session).interval;
+	screen->next_refresh =
+		MAX(screen->next_refresh + interval, clock_monotonic() + interval / 2);
 	if (view->ops->refresh)
 		view->ops->refresh(view);
 }
