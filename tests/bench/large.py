@@ -8,7 +8,7 @@ from bench.figures import (ENTRIES, MEGABYTE, SOURCE_QP, Figure, frames, lab, me
 from lab import program
 from lab.guest import Guest
 
-# Long enough for every table to be swept again.
+# Long enough for every table to be swept again, unless the host is slow.
 OPEN_SECONDS = 1500
 
 
@@ -44,9 +44,11 @@ def open_screen(guest: Guest) -> Iterator[Figure]:
                  f"fresh in {len(fresh)} of {OPEN_SECONDS} seconds; it showed \"{progress[0]}\" "
                  f"and \"{age[0]}\". The console took {busy:.0%} of the CPU",
                  "every interval", len(fresh) >= 0.95 * OPEN_SECONDS)
+    # A first sweep's period is provisional: it is set before the other tables' costs are known.
     yield Figure("The same: sweeps after the first",
-                 f"{share:.1%} of the time, with {sweeps} of the QPs; scheduled at {scheduled:.1%}",
-                 "at most 5%", max(share, scheduled) <= 0.05)
+                 f"{share:.1%} of the time, with {sweeps} of the QPs; scheduled at {scheduled:.1%}"
+                 if sweeps else "unknown: the QPs were not swept again; raise OPEN_SECONDS",
+                 "at most 5%", sweeps > 0 and max(share, scheduled) <= 0.05)
     yield Figure("The same, with 100,000 MRs, churn and a recording: memory",
                  f"{peak:.0f} MB at its peak, the collector included", "under 128 MB", peak < 128)
 
