@@ -50,6 +50,17 @@ def console(guest):
     return guest.background(["rdmascope", *QUICK, "-f", "-"])
 
 
+def while_healthy(guest, look):
+    """A stalled emulator makes Soft-RoCE send again, and then the doctor is right to say so."""
+    errors = "cd /sys/class/infiniband/rxe0/ports/1/hw_counters && cat *_err duplicate* out_of_seq*"
+
+    def undisturbed():
+        before, result = guest.output(errors), look()
+        return guest.output(errors) == before and [result]
+
+    return eventually(undisturbed, timeout=180)[0]
+
+
 def test_a_busy_healthy_host_passes_every_check(fresh):
     hold = ("ulimit -l 4096; NCCL_IB_GID_INDEX=1 UCX_IB_GID_INDEX=auto "
             "exec workload hold --size 1048576 --listen 7000")
@@ -57,9 +68,9 @@ def test_a_busy_healthy_host_passes_every_check(fresh):
           fresh.background(["workload", "traffic"]) as traffic):
         for job in (rping, held, traffic):
             job.json()
-        status, rows = doctor(fresh, held.pid)
+        status, rows = while_healthy(fresh, lambda: doctor(fresh, held.pid))
         assert (status, passed(rows)) == (0, HOST_CHECKS | PROCESS_CHECKS), rows
-        plain = program.run(fresh, "doctor")
+        plain = while_healthy(fresh, lambda: program.run(fresh, "doctor"))
         assert (plain.status, plain.stdout) == (0, "doctor: no error or warning\n")
 
 
