@@ -232,6 +232,5 @@ void owners_free(struct host *host)
 		row_release(slot->value);
 	}
 	map_free(&host->owners);
-	host->uncounted = OBJECT_SOURCES;
 	host->counted_every_table = false;
 }
